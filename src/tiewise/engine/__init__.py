@@ -1,0 +1,1 @@
+"""Compiled graph state, random streams, the compile policy and the splitting of work."""

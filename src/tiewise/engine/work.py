@@ -1,0 +1,103 @@
+"""The splitting of work into units, which give the same results wherever they run.
+
+A unit is a module-level function and picklable arguments, with a random stream of its own. The number of units
+never depends on the number of threads.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tiewise.engine import progress
+from tiewise.errors import InputError
+from tiewise.limits import MAX_DRAWS
+
+T = TypeVar("T")
+_nested: ContextVar[bool] = ContextVar("nested", default=False)
+
+
+def whole(value: object, name: str, least: int = 1, most: float = MAX_DRAWS) -> int:
+    """Return an option that must be a whole number within bounds."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)
+
+
+def fix_seed(seed: int | None) -> int:
+    """Return the seed to use and to record: the user's, or a fresh one."""
+    return int(np.random.default_rng().integers(2**31)) if seed is None else whole(seed, "seed", 0, 2**128)
+
+
+def split(total: int, most_units: int = 16, least_each: int = 1) -> list[int]:
+    """Return the sizes of near-equal units that add up to ``total``."""
+    units = max(1, min(most_units, total // least_each))
+    return [total // units + (k < total % units) for k in range(units)]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs units on threads (by default one for each core), or on any ``concurrent.futures.Executor``."""
+
+    threads: int | None = None
+    executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None:
+            whole(self.threads, "threads", most=4096)
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise InputError("executor must be a concurrent.futures.Executor, such as Dask's client.get_executor().")
+
+    def map(self, function: Callable[..., T], units: Sequence[tuple[Any, ...]], *, small: bool = False) -> list[T]:
+        """Return ``function(*unit)`` for each unit, in order. A ``small`` job is not worth a second thread."""
+        if self.executor is not None and not small:
+            return _on_executor(self.executor, function, units)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads = 1 if small or _nested.get() else min(self.threads or cores, len(units))
+        if threads > 1:
+            return _on_threads(threads, function, units)
+        return [_checked(function, unit) for unit in units]
+
+
+def _checked(function: Callable[..., T], unit: tuple[Any, ...]) -> T:
+    progress.check()
+    return function(*unit)
+
+
+def _on_threads(threads: int, function: Callable[..., T], units: Sequence[tuple[Any, ...]]) -> list[T]:
+    stop = threading.Event()
+
+    def run(unit: tuple[Any, ...]) -> T:
+        _nested.set(True)
+        with progress.stoppable(stop):
+            return _checked(function, unit)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            return _gather([pool.submit(copy_context().run, run, unit) for unit in units])
+        finally:
+            stop.set()
+
+
+def _on_executor(executor: Executor, function: Callable[..., T], units: Sequence[tuple[Any, ...]]) -> list[T]:
+    futures = [executor.submit(function, *unit) for unit in units]
+    try:
+        return _gather(futures)
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _gather(futures: list[Any]) -> list[Any]:
+    """Collect results in order, so that the first unit to fail is the same wherever they run."""
+    results = []
+    for future in futures:
+        while not wait([future], timeout=0.2).done:
+            progress.check()
+        results.append(future.result())
+    return results

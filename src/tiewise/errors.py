@@ -1,0 +1,43 @@
+"""The errors that tiewise raises. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class TiewiseError(Exception):
+    """The base of every error that tiewise raises on purpose."""
+
+
+class InputError(TiewiseError):
+    """A file, a network or an option cannot be used as given."""
+
+
+class FormulaError(TiewiseError):
+    """A formula cannot be parsed, or does not suit the network."""
+
+
+class EstimationError(TiewiseError):
+    """A model has no trustworthy estimate."""
+
+
+class DegenerateModelError(EstimationError):
+    """The model's networks run away from the observed one."""
+
+
+class BudgetError(TiewiseError):
+    """Work was stopped because its time budget ran out."""
+
+
+def some(items: Iterable[object], limit: int = 5) -> str:
+    """List the first few items for a message: ``'a', 'b', 'c', ...``."""
+    shown = [repr(str(item)) for item in islice(items, limit + 1)]
+    return ", ".join(shown[:limit]) + (", ..." if len(shown) > limit else "")
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """Return a sentence that offers the nearest choice, or else some of the choices."""
+    by_lower = {str(choice).lower(): str(choice) for choice in choices}
+    if near := get_close_matches(str(word).lower(), by_lower, n=1):
+        return f"Did you mean {by_lower[near[0]]!r}?"
+    return f"Choose from {some(by_lower.values(), 12)}." if by_lower else "There are none to choose from."

@@ -1,0 +1,1 @@
+"""Tests, goodness of fit and comparison. They take any model."""

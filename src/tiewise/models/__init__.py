@@ -1,0 +1,1 @@
+"""Probability distributions over graphs. Each can be fitted and sampled."""

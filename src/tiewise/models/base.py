@@ -1,0 +1,57 @@
+"""A model is anything that can draw graphs."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from typing import TypeVar
+
+from tiewise.engine import progress
+from tiewise.engine.work import Runner, fix_seed, split, whole
+from tiewise.network import Network
+from tiewise.network.pairs import Pairs
+from tiewise.results import Result
+
+T = TypeVar("T")
+
+
+class Model(Result):
+    """A distribution over graphs on fixed nodes."""
+
+    @property
+    @abstractmethod
+    def template(self) -> Network:
+        """The nodes, direction and masks of every draw."""
+
+    @abstractmethod
+    def draws(self, count: int, seed: int, unit: int) -> Iterator[Pairs]:
+        """Yield the ties of ``count`` practically independent graphs, from the streams under ``(seed, unit)``.
+
+        Ties come in any order, undirected ones with the smaller end first, and forced ones included. An array may
+        be overwritten by the next draw.
+        """
+
+    def units(self, count: int) -> list[int]:
+        """Split the draws into units of work. A model with a costly start-up asks for fewer."""
+        return split(count, least_each=1 + 20_000 // (self.template.n_nodes + self.template.n_ties + 50))
+
+    def measure(self, measure: Callable[[Pairs], T], count: int, seed: int, runner: Runner) -> list[T]:
+        """Return a picklable ``measure`` of each of ``count`` draws, without building a Network for any."""
+        units = [(self, measure, size, seed, unit) for unit, size in enumerate(self.units(count))]
+        with progress.task("Drawing networks"):
+            return [value for values in runner.map(_measure, units) for value in values]
+
+    def sample(
+        self, count: int = 1, *, seed: int | None = None, threads: int | None = None, executor: Executor | None = None
+    ) -> list[Network]:
+        """Draw ``count`` networks from the model."""
+        runner = Runner(threads, executor)
+        return self.measure(self.template.with_pairs, whole(count, "count"), fix_seed(seed), runner)
+
+
+def _measure(model: Model, measure: Callable[[Pairs], T], count: int, seed: int, unit: int) -> list[T]:
+    values = []
+    for ties in model.draws(count, seed, unit):
+        progress.check()
+        values.append(measure(ties))
+        progress.report(f"{len(values)} of {count} in batch {unit + 1}")
+    return values

@@ -1,0 +1,64 @@
+"""What every fitted model with coefficients has in common."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from tiewise.errors import InputError
+from tiewise.results import Result, Table
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimates(Result):
+    """Coefficients with their uncertainty, as Series in the formula's order.
+
+    A coefficient without a finite estimate is ``inf`` or ``-inf``. It has no standard error, and nor has an offset.
+    """
+
+    coef: pd.Series
+    cov: pd.DataFrame
+    mc_error: pd.Series
+    """The Monte Carlo standard error of each coefficient: 0 where nothing was simulated."""
+    words: pd.Series
+    """Each coefficient's meaning in plain words, such as "same gender"."""
+    se_kind: str
+    """How the standard errors were found, as a table's footnote names it."""
+    seed: int | None = None
+
+    @property
+    def se(self) -> pd.Series:
+        return pd.Series(np.sqrt(np.diag(self.cov)), self.coef.index, name="se")
+
+    @property
+    def p_values(self) -> pd.Series:
+        """Two-sided Wald tests of a zero coefficient."""
+        return pd.Series(2 * ndtr(-np.abs(self.coef / self.se)), self.coef.index, name="p")
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """Cautions that must follow the fit into any table, such as "tapered"."""
+        return ()
+
+    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
+        """Return Wald intervals, in columns ``low`` and ``high``."""
+        if not 0 < level < 1:
+            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+        reach = ndtri((1 + level) / 2) * self.se
+        return pd.DataFrame({"low": self.coef - reach, "high": self.coef + reach})
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"meaning": self.words, "estimate": self.coef, "se": self.se, "p": self.p_values}
+        return pd.DataFrame({**columns, "mc_error": self.mc_error}).rename_axis("term")
+
+    def coefficient_table(self) -> Table:
+        """Return the table that a summary shows, with Monte Carlo errors where there are any."""
+        frame = self.to_frame()
+        frame = frame if (self.mc_error > 0).any() else frame.drop(columns="mc_error")
+        return Table(frame.rename(columns={"mc_error": "MC error"}), formats={"p": "p"})
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["coef", "se", "p_values", "mc_error", "words", "se_kind", "flags", "seed"]
+        return {name: getattr(self, name) for name in names}

@@ -1,0 +1,58 @@
+"""Sets of node pairs, held as sorted ``(count, 2)`` int32 arrays of node positions.
+
+An undirected pair has the smaller position first.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Pairs = NDArray[np.int32]
+
+
+def no_pairs() -> Pairs:
+    """Return the empty set of pairs."""
+    return np.empty((0, 2), np.int32)
+
+
+def keys(pairs: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Return one integer per pair, ordered as the pairs are."""
+    return (pairs[:, 0].astype(np.int64) << 32) | pairs[:, 1]
+
+
+def from_keys(packed: NDArray[np.int64]) -> Pairs:
+    """Invert :func:`keys`."""
+    return np.column_stack([(packed >> 32).astype(np.int32), packed.astype(np.int32)])
+
+
+def orient(pairs: ArrayLike, directed: bool) -> Pairs:
+    """Return the pairs in their given order, each undirected one with its smaller end first."""
+    ends = np.asarray(pairs, np.int32).reshape(-1, 2)
+    if directed:
+        return ends
+    return np.column_stack([np.minimum(ends[:, 0], ends[:, 1]), np.maximum(ends[:, 0], ends[:, 1])])
+
+
+def canonical(pairs: ArrayLike, directed: bool) -> Pairs:
+    """Return the pairs oriented, sorted and without repeats."""
+    packed = np.sort(keys(orient(pairs, directed)))
+    first = np.ones(len(packed), bool)
+    first[1:] = packed[1:] != packed[:-1]
+    return from_keys(packed[first])
+
+
+def contains(among: Pairs, pairs: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """Say for each of ``pairs`` whether the canonical set ``among`` holds it."""
+    if not len(among):
+        return np.zeros(len(pairs), bool)
+    known, wanted = keys(among), keys(pairs)
+    return known[np.minimum(np.searchsorted(known, wanted), len(known) - 1)] == wanted
+
+
+def union(*sets: Pairs) -> Pairs:
+    """Return the pairs that any of the canonical sets holds."""
+    return canonical(np.concatenate(sets), directed=True)
+
+
+def without(pairs: Pairs, removed: Pairs) -> Pairs:
+    """Return ``pairs`` less the canonical set ``removed``."""
+    return pairs[~contains(removed, pairs)]
