@@ -1,0 +1,127 @@
+"""Goodness of fit: draw from a model, measure, and compare with the observed network."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import InputError
+from tiewise.inference.envelope import GoodnessOfFit
+from tiewise.measures import blocks
+from tiewise.measures.graph import Graph
+from tiewise.measures.paths import Nodes, choose_sources
+from tiewise.measures.profile import Profile, Tally, profile
+from tiewise.measures.similarity import within_counts
+from tiewise.models.base import Model
+from tiewise.network import Network, analysable
+from tiewise.network.pairs import Pairs, no_pairs, without
+
+_LEAST_DRAWS, _MOST_CATEGORIES = 19, 40
+
+
+def gof(
+    model: Any,
+    net: Network | None = None,
+    *,
+    groups: str | Sequence[str] | None = None,
+    draws: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> GoodnessOfFit:
+    """Check whether a model reproduces a network's degrees, shared partners, distances and triads.
+
+    ``net`` is by default the network that the model was fitted to. ``groups`` names the attributes whose categories
+    are checked for their density: by default, all with a few sizeable categories. ``draws`` is by default 500, and
+    100 on large networks.
+
+    A :class:`Model` adds its own statistics by offering ``statistics_of(ties)``, which returns a Series. Any other
+    fit takes part by offering ``profiles(draws, seed, runner)``, which returns the observed profile and the drawn ones.
+    """
+    seed, runner = fix_seed(seed), Runner(threads, executor)
+    draws = None if draws is None else whole(draws, "draws", _LEAST_DRAWS)
+    if hasattr(model, "profiles"):
+        if net is not None or groups is not None:
+            raise InputError("This fit is checked against the data that it was fitted to. Leave out net and groups.")
+        return GoodnessOfFit.from_profiles(*model.profiles(draws or 500, seed, runner), seed)
+    net = observed_network(model, net)
+    names = blocks.grouping_attributes(net) if groups is None else [groups] if isinstance(groups, str) else groups
+    graph = Graph.of(net)._replace(unknown=no_pairs())
+    categories = {name: _Categories.of(net, name) for name in names}
+    measure = _Profiler(graph, net.missing, choose_sources(graph), categories, getattr(model, "statistics_of", None))
+    observed = measure(net.pairs)
+    drawn = model.measure(measure, draws or (500 if net.n_nodes + net.n_ties < 50_000 else 100), seed, runner)
+    note = f"The {len(net.missing):,} missing pairs are left out of the observed network and of every draw alike."
+    return GoodnessOfFit.from_profiles(observed, drawn, seed, [note] if len(net.missing) else [])
+
+
+def observed_network(model: Any, net: Network | None) -> Network:
+    """Return the network to compare with a model's draws, having checked that they are comparable."""
+    if not isinstance(model, Model):
+        raise InputError(f"Expected a model or a fit, such as Bernoulli.fit(net), but got a {type(model).__name__}.")
+    net = getattr(model, "network", None) if net is None else net
+    if net is None:
+        raise InputError("This model was built from parameters, so also give the network to compare it with.")
+    net, drawn = analysable(net), model.template
+    differences = {
+        "number of nodes": net.n_nodes != drawn.n_nodes,
+        "direction": net.directed != drawn.directed,
+        "modes": net.first_mode != drawn.first_mode,
+        "node labels or their order": getattr(model, "network", None) is not None
+        and not net.labels.astype(str).equals(drawn.labels.astype(str)),
+        "groups": not np.array_equal(net.group_codes, drawn.group_codes),
+        "impossible pairs": not np.array_equal(net.impossible, drawn.impossible),
+        "forced pairs": not np.array_equal(net.forced, drawn.forced),
+    }
+    for what, differs in differences.items():
+        if differs:
+            raise InputError(f"The network and the model differ in their {what}. Fit the model to this network.")
+    return net
+
+
+@dataclass(frozen=True)
+class _Categories:
+    """The largest categories of an attribute, with any others pooled."""
+
+    codes: blocks.Codes
+    pairs: np.ndarray
+    forced: np.ndarray
+    columns: np.ndarray
+    labels: list[Any]
+
+    @classmethod
+    def of(cls, net: Network, name: str) -> "_Categories":
+        codes, levels = blocks.known_categories(net, name)
+        pairs = blocks.within_pairs(net, codes, len(levels))
+        shown = np.sort(np.argsort(-pairs, kind="stable")[: min(_MOST_CATEGORIES, np.count_nonzero(pairs))])
+        columns = np.full(len(levels), len(shown))
+        columns[shown] = np.arange(len(shown))
+        labels = [levels[k] for k in shown] + ["all others"] * (np.count_nonzero(pairs) > len(shown))
+        return cls(codes, pairs, within_counts(net.forced, codes, len(levels)), columns, labels)
+
+    def tally(self, ties: Pairs, name: str) -> Tally:
+        counts = within_counts(ties, self.codes, len(self.pairs)) - self.forced
+        counts, pairs = (np.bincount(self.columns, each)[: len(self.labels)] for each in (counts, self.pairs))
+        return Tally(counts, f"Density within {name}", "counts", self.labels, per=pairs)
+
+
+@dataclass(frozen=True)
+class _Profiler:
+    graph: Graph
+    missing: Pairs
+    sources: Nodes
+    categories: dict[str, _Categories]
+    own: Callable[[Pairs], pd.Series] | None
+
+    def __call__(self, ties: Pairs) -> Profile:
+        ties = without(ties, self.missing) if len(self.missing) else ties
+        found = profile(self.graph.with_ties(ties), self.sources)
+        found |= {f"within {name}": each.tally(ties, name) for name, each in self.categories.items() if each.labels}
+        if self.own is not None:
+            own = self.own(ties)
+            found["model"] = Tally(own.to_numpy(float), "The model's own statistics", "statistics", own.index)
+        return found

@@ -1,0 +1,87 @@
+"""Ties and pairs counted by the categories of their ends. Only pairs that were observed and free to vary count."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError
+from tiewise.limits import MAX_CATEGORIES
+from tiewise.measures.graph import Counts
+from tiewise.measures.similarity import within_counts
+from tiewise.network import Network
+from tiewise.network.pairs import Pairs, without
+
+Codes = NDArray[np.int32]
+_FEW_LEVELS, _LEAST_MEAN_SIZE = 12, 4
+
+
+def free_ties(net: Network) -> Pairs:
+    """Return the ties that were not forced."""
+    return without(net.pairs, net.forced)
+
+
+def fixed_pairs(net: Network) -> Pairs:
+    """Return the pairs that tell nothing about a model: missing, impossible and forced ones."""
+    return np.concatenate([net.missing, net.impossible, net.forced])
+
+
+def known_categories(net: Network, name: str) -> tuple[Codes, list[object]]:
+    """Return an attribute's codes and levels, with -1 for the nodes whose value is missing."""
+    return net.categories(name, net.attribute(name, np.zeros(net.n_nodes, bool)).notna().to_numpy())
+
+
+def grouping_attributes(net: Network) -> list[str]:
+    """Return the attributes that split the nodes into a few sizeable categories."""
+    most = min(_FEW_LEVELS, net.n_nodes // _LEAST_MEAN_SIZE)
+    return [name for name, values in net.node_table.items() if name == net.group or 2 <= values.nunique() <= most]
+
+
+def within_pairs(net: Network, codes: Codes, n_levels: int) -> Counts:
+    """Count the pairs inside each category. Code -1 belongs to none."""
+    cells, cell = np.unique((codes.astype(np.int64) + 1) * net.n_nodes + net.group_codes, return_inverse=True)
+    sizes = np.bincount(cell, minlength=len(cells))
+    first = np.bincount(cell[: net.first_mode], minlength=len(cells))
+    pairs = first * (sizes - first) if net.two_mode else sizes * (sizes - 1) // (1 if net.directed else 2)
+    total = np.bincount(cells // max(net.n_nodes, 1), pairs, n_levels + 1)[1:].astype(np.int64)
+    return total - within_counts(fixed_pairs(net), codes, n_levels)
+
+
+def within_table(net: Network, name: str) -> pd.DataFrame:
+    """Return the nodes, ties, pairs and density inside each category of an attribute."""
+    codes, levels = known_categories(net, name)
+    columns = {
+        "nodes": np.bincount(codes + 1, minlength=len(levels) + 1)[1:],
+        "ties": within_counts(free_ties(net), codes, len(levels)),
+        "pairs": within_pairs(net, codes, len(levels)),
+    }
+    frame = pd.DataFrame(columns, pd.Index(levels, name=name))
+    return frame.assign(density=frame["ties"] / frame["pairs"])
+
+
+def block_counts(net: Network, pairs: Pairs, codes: Codes, n_levels: int) -> Counts:
+    """Count pairs by the categories of their first and second ends; symmetrically, where ends have no order."""
+    cells = codes[pairs[:, 0]].astype(np.int64) * n_levels + codes[pairs[:, 1]]
+    table = np.bincount(cells, minlength=n_levels**2).reshape(n_levels, n_levels)
+    return table if net.directed or net.two_mode else table + table.T - np.diag(np.diag(table))
+
+
+def block_tables(net: Network, codes: Codes, n_levels: int) -> tuple[Counts, Counts]:
+    """Return the ties and the pairs between each two categories, laid out as :func:`block_counts` does."""
+    from scipy.sparse import csr_array
+
+    if n_levels > MAX_CATEGORIES:
+        raise InputError(
+            f"The attribute has {n_levels:,} categories, past the limit of {MAX_CATEGORIES:,} for a table of each "
+            "against each. Merge some, or treat it as a number."
+        )
+
+    def members(nodes: slice) -> csr_array:
+        cells = (net.group_codes[nodes], codes[nodes])
+        return csr_array((np.ones(len(cells[0]), np.int64), cells), shape=(net.group_codes.max() + 1, n_levels))
+
+    pairs = (members(slice(net.first_mode or None)).T @ members(slice(net.first_mode, None))).toarray()
+    if not net.two_mode:
+        inside = np.diag(pairs) - np.bincount(codes, minlength=n_levels)
+        np.fill_diagonal(pairs, inside // (1 if net.directed else 2))
+    ties, fixed = (block_counts(net, part, codes, n_levels) for part in (free_ties(net), fixed_pairs(net)))
+    return ties, pairs - fixed
