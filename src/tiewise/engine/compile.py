@@ -19,7 +19,7 @@ from tiewise.engine import progress
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from tiewise\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
-_COMPILED = re.compile(r"^@(kernel|inner|inline|intrinsic|change)|^class \w+\((NamedTuple|IntEnum)\)", re.MULTILINE)
+_COMPILED = re.compile(r"^from tiewise\.engine\.(compile|graph|record) |^from numba", re.MULTILINE)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -1,0 +1,185 @@
+"""The changing graph that compiled samplers work on.
+
+It is a set of rows. Row ``i`` lists the nodes that ``i`` sends ties to, and row ``j + g.back`` the nodes that send
+ties to ``j``. In an undirected graph ``back`` is 0, so one code serves both kinds. Small or dense graphs also keep
+each row as a bitset; large sparse ones do not, and take memory in proportion to nodes plus ties.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiewise.engine.bits import count_ones
+from tiewise.engine.compile import inline, inner
+from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTable
+
+_START, _DEGREE, _CAPACITY = 0, 1, 2
+_BITSET_BYTES = 4_000_000
+
+
+class Graph(Record):
+    n: int
+    back: int
+    mask: int
+    """Node ``j`` has bit ``j & mask``. Separate groups share bits, so only pairs within a group may be looked up."""
+    rows: IntTable
+    pool: Ints
+    """The rows' members, in no order. A full row moves to the end of the pool, with twice the room."""
+    spare: Longs
+    """Where the pool's unused end begins, and how far that may go before the graph is ``crowded``."""
+    bits: WordTable
+    marks: Bytes
+    found: Ints
+    """Where ``common`` leaves its answer."""
+
+
+def empty_graph(n: int, directed: bool, expected: NDArray[np.int32], span: int | None = None) -> Graph:
+    """Return a graph without ties, with room for the ``expected`` ones and as many again.
+
+    ``span`` bounds the distance in position between nodes of one group.
+    """
+    back, span = n * directed, span or n
+    degrees = np.bincount(expected[:, 0], minlength=n + back) + np.bincount(expected[:, 1] + back, minlength=n + back)
+    rows = np.zeros((n + back, 4), np.int32)
+    rows[:, _CAPACITY] = capacity = degrees + 4
+    rows[:, _START] = np.cumsum(capacity) - capacity
+    used = int(capacity.sum())
+    limit = 4 * used + 20_000
+    mask = (1 << span.bit_length()) - 1
+    words = min(n, mask) // 64 + 1
+    small = 8 * words * len(rows) <= max(_BITSET_BYTES, 32 * used)
+    return Graph(
+        n=n,
+        back=back,
+        mask=mask,
+        rows=rows,
+        pool=np.empty(limit + 32 * n, np.int32),
+        spare=[used, limit],
+        bits=np.zeros((len(rows), words * small), np.uint64),
+        marks=np.zeros(n, np.uint8),
+        found=np.empty(n + 1, np.int32),
+    )
+
+
+@inline
+def crowded(g: Graph) -> Any:
+    """Say whether the graph must be built anew before it grows by more than eight ties."""
+    return g.spare[0] > g.spare[1]
+
+
+@inline
+def degree(g: Graph, row: int) -> Any:
+    return np.int64(g.rows[np.uint64(row), _DEGREE])
+
+
+@inline
+def member(g: Graph, row: int, place: int) -> Any:
+    """Return the node at a place in a row, from 0 to the row's degree."""
+    return np.int64(np.uint32(g.pool[np.uint64(g.rows[np.uint64(row), _START] + place)]))
+
+
+@inline
+def _bit(g: Graph, row: int, node: int) -> Any:
+    column = np.uint64(node & g.mask)
+    return np.int64(g.bits[np.uint64(row), column >> np.uint64(6)] >> (column & np.uint64(63))) & 1
+
+
+@inline
+def has(g: Graph, row: int, node: int) -> Any:
+    """Return 1 if the row holds the node, else 0. ``has(g, i, j)`` is the tie from i to j."""
+    if g.bits.shape[1]:
+        return _bit(g, row, node)
+    return np.int64(_place(g, row, node) >= 0)
+
+
+@inner
+def _place(g: Graph, row: int, node: int) -> Any:
+    place = degree(g, row) - 1
+    while place >= 0 and member(g, row, place) != node:
+        place -= 1
+    return place
+
+
+@inline
+def common(g: Graph, first: int, second: int) -> Any:
+    """Put the nodes that two rows share at the start of ``g.found``, and return their number."""
+    return _intersect(g, first, second, np.int64(1))
+
+
+@inline
+def count_common(g: Graph, first: int, second: int) -> Any:
+    """Return the number of nodes that two rows share, and leave ``g.found`` as it is."""
+    words = g.bits.shape[1]
+    if words == 0 or words > 4 + degree(g, first):
+        return _intersect(g, first, second, np.int64(0))
+    count, word = 0, np.uint64(0)
+    while word < np.uint64(words):
+        count += count_ones(g.bits[np.uint64(first), word] & g.bits[np.uint64(second), word])
+        word += np.uint64(1)
+    return count
+
+
+@inner
+def _intersect(g: Graph, first: int, second: int, keep: int) -> Any:
+    if degree(g, second) < degree(g, first):
+        first, second = second, first
+    count, size, ignored = 0, degree(g, first), g.n * (1 - keep)
+    if g.bits.shape[1]:
+        for place in range(size):
+            node = member(g, first, place)
+            g.found[np.uint64(count * keep + ignored)] = node
+            count += _bit(g, second, node)
+        return count
+    for place in range(size):
+        g.marks[member(g, first, place)] = 1
+    for place in range(degree(g, second) if size else 0):
+        node = member(g, second, place)
+        g.found[np.uint64(count * keep + ignored)] = node
+        count += g.marks[node]
+    for place in range(size):
+        g.marks[member(g, first, place)] = 0
+    return count
+
+
+@inner
+def add(g: Graph, i: int, j: int) -> None:
+    """Add the tie from i to j, which must be absent."""
+    _append(g, i, j)
+    _append(g, j + g.back, i)
+
+
+@inner
+def remove(g: Graph, i: int, j: int) -> None:
+    """Remove the tie from i to j, which must be present."""
+    _discard(g, i, j)
+    _discard(g, j + g.back, i)
+
+
+@inline
+def _append(g: Graph, row: int, node: int) -> None:
+    size = degree(g, row)
+    if size == g.rows[row, _CAPACITY]:
+        start = g.spare[0]
+        for place in range(size):
+            g.pool[start + place] = member(g, row, place)
+        g.rows[row, _START], g.rows[row, _CAPACITY] = start, 2 * size
+        g.spare[0] += 2 * size
+    g.pool[np.uint64(g.rows[row, _START] + size)] = node
+    g.rows[row, _DEGREE] = size + 1
+    _flip(g, row, node)
+
+
+@inline
+def _discard(g: Graph, row: int, node: int) -> None:
+    last = degree(g, row) - 1
+    g.pool[np.uint64(g.rows[row, _START] + _place(g, row, node))] = member(g, row, last)
+    g.rows[row, _DEGREE] = last
+    _flip(g, row, node)
+
+
+@inline
+def _flip(g: Graph, row: int, node: int) -> None:
+    if g.bits.shape[1]:
+        column = np.uint64(node & g.mask)
+        g.bits[np.uint64(row), column >> np.uint64(6)] ^= np.uint64(1) << (column & np.uint64(63))
