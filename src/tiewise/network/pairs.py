@@ -56,3 +56,13 @@ def union(*sets: Pairs) -> Pairs:
 def without(pairs: Pairs, removed: Pairs) -> Pairs:
     """Return ``pairs`` less the canonical set ``removed``."""
     return pairs[~contains(removed, pairs)]
+
+
+def find(among: Pairs, pairs: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Return the row of each of ``pairs`` in the canonical set ``among``, or -1."""
+    return np.where(contains(among, pairs), np.searchsorted(keys(among), keys(pairs)), -1)
+
+
+def both_ways(pairs: Pairs) -> Pairs:
+    """Return the pairs together with their reverses, as a directed set."""
+    return union(pairs, pairs[:, ::-1])

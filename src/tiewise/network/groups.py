@@ -1,0 +1,138 @@
+"""Several separate networks, such as classrooms, held as one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError, some
+from tiewise.network.labels import as_labels, distinct, qualified
+from tiewise.network.listing import column
+from tiewise.network.masks import MASKS, pruned
+from tiewise.network.prepare import take
+from tiewise.network.settle import counted
+
+if TYPE_CHECKING:
+    from tiewise.network.network import Network
+
+T = TypeVar("T")
+
+
+def with_groups(net: Network, attribute: str | None, *, drop_between: bool = False) -> Network:
+    """Return the network as separate groups, given by a node attribute: pairs across groups no longer exist.
+
+    Ties across groups are an error unless ``drop_between`` is true. None removes the grouping.
+    """
+    if attribute is None:
+        return replace(net, group=None)
+    grouped = replace(net, group=column(net.node_table, attribute))
+    across = np.flatnonzero(np.diff(grouped.group_codes[net.pairs]).ravel())
+    if len(across) and not drop_between:
+        raise InputError(
+            f"Groups are separate networks, but {attribute!r} has {counted(len(across), 'tie')} across them, such as "
+            f"{some(net.labels[net.pairs[across[0]]])}. Say drop_between=True (--drop-between) to drop these, or use "
+            "it as an ordinary attribute."
+        )
+    return pruned(grouped, "across groups")
+
+
+def named(parts: Iterable[T] | Mapping[Any, T], kind: type[T]) -> dict[Any, T]:
+    """Return the parts by name; those of a list are numbered from 1."""
+    found = dict(parts) if isinstance(parts, Mapping) else dict(enumerate(parts, 1)) if np.iterable(parts) else {}
+    if not found or not all(isinstance(part, kind) for part in found.values()):
+        raise InputError(f"Give a list or a dict of one or more {kind.__name__}s.")
+    return found
+
+
+def agreed(nets: Iterable[Network], what: str) -> None:
+    """Refuse networks that differ in kind."""
+    if len({(net.directed, net.two_mode) for net in nets}) > 1:
+        raise InputError(f"The {what} must all be directed, all undirected or all two-mode. Say directed= for each.")
+
+
+def stack(parts: Mapping[Any, Network], group: str) -> Network:
+    """Return one grouped network."""
+    nets = list(parts.values())
+    agreed(nets, "groups")
+    for key, net in parts.items():
+        if net.group not in (None, group) or (group in net.node_table and net.node_table[group].nunique() > 1):
+            raise InputError(f"Network {key} already has groups or an attribute {group!r}. Choose another with group=.")
+        if set(net.covariates) != set(nets[0].covariates) or net.valued != nets[0].valued:
+            raise InputError(f"Network {key} differs from the first in its covariates or tie values. Make them agree.")
+    sizes = [net.n_nodes for net in nets]
+    starts = (np.cumsum(sizes) - sizes).astype(np.int32)
+    keys = distinct(as_labels(parts), "The list of groups").repeat(sizes)
+    table = pd.concat([net.node_table for net in nets])
+    labels = as_labels(table.index)
+    table = table.set_axis(labels if labels.is_unique else qualified(keys, labels)).assign(**{group: keys})
+    shifted: dict[str, Any] = {
+        name: np.concatenate([getattr(net, name) + start for net, start in zip(nets, starts, strict=True)])
+        for name in ("pairs", "absent", *MASKS)
+    }
+    ties = None
+    if any(net.tie_table is not None for net in nets):
+        ties = pd.concat([net.ties.iloc[:, 2:] for net in nets], ignore_index=True)
+    covariates = {name: _blocks([net.covariates[name] for net in nets]) for name in nets[0].covariates}
+    notes = gathered({f"{group} {key}": net.notes for key, net in parts.items()})
+    whole = replace(
+        nets[0],
+        node_table=table,
+        tie_table=ties,
+        covariates=covariates,
+        group=group,
+        first_mode=0,
+        notes=notes,
+        **shifted,
+    )
+    if not nets[0].two_mode:
+        return whole
+    second = np.concatenate([np.arange(net.n_nodes) >= net.first_mode for net in nets])
+    return replace(take(whole, np.argsort(second, kind="stable")), first_mode=int((~second).sum()))
+
+
+def gathered(notes: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """Return each note once, with the parts that it concerns unless it concerns all."""
+    parts: dict[str, list[str]] = {}
+    for part, said in notes.items():
+        for note in dict.fromkeys(said):
+            parts.setdefault(note, []).append(part)
+    return tuple(note if len(who) == len(notes) else f"In {', '.join(who)}: {note}" for note, who in parts.items())
+
+
+def _blocks(matrices: list[Any]) -> Any:
+    from scipy.sparse import block_diag, csr_array
+
+    return csr_array(block_diag([csr_array(matrix) for matrix in matrices]))
+
+
+def split(net: Network, attribute: str | None = None) -> dict[Any, Network]:
+    """Return a network for each group, by the group's name. With an ``attribute``, ties across it are dropped."""
+    if attribute is None and net.group is None:
+        raise InputError("The network has no groups. Name the attribute to split it by, as in net.split('class').")
+    net = net if attribute is None else with_groups(net, attribute, drop_between=True)
+    codes, names = net.categories(str(net.group))
+    order = np.argsort(codes, kind="stable")
+    flat = take(replace(net, first_mode=0, group=None), order)
+    bounds = np.searchsorted(codes[order], np.arange(len(names) + 1)).astype(np.int32)
+    arrays = {name: getattr(flat, name) for name in ("pairs", "absent", *MASKS)}
+    cuts = {name: np.searchsorted(array if array.ndim == 1 else array[:, 0], bounds) for name, array in arrays.items()}
+    parts = {}
+    for k, name in enumerate(names):
+        nodes, ties = slice(*bounds[k : k + 2]), slice(*cuts["pairs"][k : k + 2])
+        first_mode = int((order[nodes] < net.first_mode).sum())
+        if net.two_mode and first_mode in (0, nodes.stop - nodes.start):
+            raise InputError(f"Group {name!r} has nodes of only one mode. Drop it with net.drop(...).")
+        parts[name] = replace(
+            flat,
+            node_table=flat.node_table.iloc[nodes],
+            tie_table=None if flat.tie_table is None else flat.tie_table.iloc[ties].reset_index(drop=True),
+            covariates={key: matrix[nodes, nodes] for key, matrix in flat.covariates.items()},
+            first_mode=first_mode,
+            notes=(),
+            **{key: array[slice(*cuts[key][k : k + 2])] - bounds[k] for key, array in arrays.items()},
+        )
+    return parts

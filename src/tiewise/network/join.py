@@ -1,0 +1,164 @@
+"""Joining a node table to the nodes of a source, and telling two modes apart."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError, some
+from tiewise.network.labels import as_labels, distinct, locate, numbered, qualified
+from tiewise.network.listing import Listing, column, named_columns
+
+LABEL_COLUMNS = frozenset(
+    {"", "id", "ids", "name", "names", "label", "node", "nodes", "node_id", "vertex", "vertex.names", "actor"}
+)
+
+
+def join_nodes(listing: Listing, table: pd.DataFrame | None, join: str = "label") -> Listing:
+    """Give the listing the nodes of ``table``, in the table's order and with its attributes."""
+    if join not in ("label", "position"):
+        raise InputError(f"join must be 'label' or 'position', not {join!r}.")
+    if table is None:
+        if join == "position":
+            raise InputError("join='position' needs a node table. Give one with nodes= (--nodes).")
+        return listing
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The node table must be a DataFrame, not a {type(table).__name__}.")
+    table = named_columns(table, "The node table")
+    by_position = join == "position" or not (listing.labelled or _numbers_nodes(table, listing))
+    table, found = _by_position(listing, table) if by_position else _by_label(listing, table)
+    own = listing.nodes.drop(columns=table.columns, errors="ignore").set_axis(table.index[found])
+    nodes = pd.concat([table, own.reindex(table.index)], axis=1) if own.shape[1] else table
+    answered = listing.respondents
+    joined = replace(
+        listing,
+        nodes=nodes,
+        ends=found.astype(np.int32)[listing.ends],
+        inferred=False,
+        labelled=True,
+        respondents=None if answered is None else table.index[found[locate(listing.nodes.index, answered)]],
+    )
+    if by_position:
+        joined = joined.noting("The node table was joined by position: its first row is node 1.")
+    if listing.first_mode:
+        joined = joined.in_modes(~np.isin(np.arange(len(table)), found[: listing.first_mode]))
+    return joined
+
+
+def _numbers_nodes(table: pd.DataFrame, listing: Listing) -> bool:
+    """Pajek and DL lists refer to unlabelled nodes by number, and a table may list those numbers in any order."""
+    first = table.iloc[:, :1].squeeze(axis=1)
+    return not listing.matrix and table.shape[1] > 0 and set(first.astype(str)) == set(listing.nodes.index.astype(str))
+
+
+def _keyed(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+    """Index the table by a column, or by its own index."""
+    values = table.index if name is None else table[name]
+    if values.isna().any():
+        raise InputError(f"Row {np.argmax(values.isna()) + 1} of the node table has no label. Give it one, or drop it.")
+    keyed = table if name is None else table.drop(columns=name)
+    return keyed.set_axis(distinct(as_labels(values), "The node table"))
+
+
+def _has_own_index(table: pd.DataFrame) -> bool:
+    """Numbers left over from sorting or filtering a frame are not labels, unless the index has a name."""
+    return table.index.name is not None or not table.shape[1] or not pd.api.types.is_integer_dtype(table.index.dtype)
+
+
+def _by_label(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    labels, columns = listing.nodes.index, list(table.columns)
+    named = [name for name in columns[1:] if name.casefold() in LABEL_COLUMNS]
+    keys: list[str | None] = [None, *columns[:1], *named] if _has_own_index(table) else [*columns[:1], *named, None]
+
+    def covers(key: str | None) -> bool:
+        if key is None and not _has_own_index(table) and table.index.equals(pd.RangeIndex(len(table))):
+            return False
+        values = table.index if key is None else table[key]
+        return values.is_unique and not values.hasnans and bool((locate(as_labels(values).unique(), labels) >= 0).all())
+
+    first = table.iloc[:, 0] if columns else table.index
+    if first.is_unique or _has_own_index(table) or named:
+        keys = [*filter(covers, keys), *keys] if len(keys) > 2 or not covers(keys[0]) else keys
+    table = _keyed(table, keys[0])
+    found = locate(table.index, labels)
+    by_position = "If the rows are in the order of the nodes, say join='position' (--join position)."
+    if (found < 0).any():
+        row = np.flatnonzero((found[listing.ends] < 0).any(axis=1))[:1]
+        first_use = f" (first in {listing.where(row[0])})" if listing.place and len(row) else ""
+        raise InputError(
+            f"{(found < 0).sum():,} labels are not in the node table: {some(labels[found < 0])}{first_use}. The table "
+            f"has {some(table.index, 3)}. Correct the labels or add these nodes. {by_position}"
+        )
+    if len(table) > len(labels) and not listing.inferred:
+        raise InputError(
+            f"The node table has {len(table) - len(labels):,} labels that the network lacks: "
+            f"{some(table.index.delete(found))}. Correct the labels or remove these rows."
+        )
+    return table, found
+
+
+def _by_position(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+    labels = listing.nodes.index
+    if listing.inferred:
+        found = locate(numbered(len(table)), labels)
+        if (found < 0).any():
+            raise InputError(
+                f"To join by position, the ends of ties must be row numbers of the node table, from 1 to "
+                f"{len(table):,}, but there are {some(labels[found < 0])}."
+            )
+        labels = numbered(len(table))
+    elif len(table) != len(labels):
+        raise InputError(
+            f"The network has {len(labels):,} nodes but the node table has {len(table):,} rows, so they cannot be "
+            "joined by position. Give the table one row for each node."
+        )
+    else:
+        found = np.arange(len(labels))
+    keeps_labels = listing.labelled and not listing.inferred
+    if table.shape[1] and _holds_labels(table.iloc[:, 0]):
+        table = _keyed(table, table.columns[0])
+    elif _has_own_index(table):
+        table = _keyed(table, None)
+    else:
+        keeps_labels = True
+    return table.set_axis(labels) if keeps_labels else table, found
+
+
+def _holds_labels(values: pd.Series) -> bool:
+    """Say whether the first column of a table that is joined by position holds labels, and not an attribute."""
+    if str(values.name).casefold() in LABEL_COLUMNS:
+        return True
+    return values.is_unique and not values.hasnans and pd.api.types.is_string_dtype(values) and len(values) > 2
+
+
+def separate_ends(listing: Listing) -> Listing:
+    """Make two modes of a tie list's two columns, which may number their nodes alike."""
+    used = [np.unique(listing.ends[:, k], return_inverse=True) for k in range(2)]
+    first, second = (listing.nodes.index[positions] for positions, _ in used)
+    if (locate(first, second) >= 0).any():
+        first, second = qualified("row", first), qualified("column", second)
+    ends = np.column_stack([used[0][1], used[1][1] + len(first)])
+    nodes = pd.DataFrame(index=as_labels(first.append(second)))
+    return replace(listing, nodes=nodes, ends=ends).in_modes(np.arange(len(nodes)) >= len(first))
+
+
+def set_modes(listing: Listing, two_mode: bool | str | None) -> Listing:
+    """Tell the modes apart by a node attribute, or by the end of a tie at which each node stands."""
+    if isinstance(two_mode, str):
+        codes, levels = pd.factorize(listing.nodes[column(listing.nodes, two_mode)])
+        if len(levels) != 2 or (codes < 0).any():
+            raise InputError(f"To tell two modes apart, {two_mode!r} needs one of two values for every node.")
+        return listing.in_modes(codes != codes[listing.ends[0, 0] if len(listing.ends) else 0])
+    if two_mode is False:
+        return replace(listing, first_mode=0)
+    if not two_mode or listing.first_mode:
+        return listing
+    if listing.inferred:
+        return separate_ends(listing)
+    first, second = (np.isin(np.arange(len(listing.nodes)), listing.ends[:, k]) for k in range(2))
+    if (first == second).any():
+        raise InputError(
+            f"The ties do not tell the mode of {some(listing.nodes.index[first == second])}, which stand at both ends "
+            "or at neither. Name the node attribute that does, as in two_mode='kind' (--mode-attribute kind)."
+        )
+    return listing.in_modes(second)

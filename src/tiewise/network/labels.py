@@ -1,0 +1,65 @@
+"""Node labels: whole numbers or text. The labels ``7``, ``7.0`` and ``"7"`` are the same; ``"007"`` is another."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, some
+from tiewise.limits import MAX_NODES
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def as_labels(values: Iterable[Any]) -> pd.Index:
+    """Return the values as an index of integers if all are integers, and of text otherwise."""
+    listed = values if isinstance(values, pd.Index | pd.Series | np.ndarray) else list(values)
+    index = pd.Index(listed, tupleize_cols=False).to_flat_index().rename(None)
+    if index.hasnans:
+        raise InputError(f"Label number {np.argmax(index.isna()) + 1} is empty. Give every node a label.")
+    if pd.api.types.is_signed_integer_dtype(index.dtype) or index.empty:
+        return index.astype(np.int64)
+    if isinstance(index.dtype, pd.StringDtype):
+        return index.astype(str)
+    plain = [int(x) if isinstance(x, float | np.floating) and float(x).is_integer() else x for x in index]
+    if all(isinstance(x, int | np.integer) and not isinstance(x, bool) and abs(x) < 2**63 for x in plain):
+        return pd.Index(plain, dtype=np.int64)
+    return pd.Index([str(x) for x in plain], dtype=str)
+
+
+def from_text(words: Iterable[str]) -> pd.Index:
+    """Return labels read from a file: integers if that loses no character of any, and text otherwise."""
+    labels = as_labels(words)
+    if isinstance(labels.dtype, pd.StringDtype) and all(map(_PLAIN_INTEGER.fullmatch, labels.to_numpy())):
+        return labels.astype(np.int64)
+    return labels
+
+
+def numbered(count: int) -> pd.Index:
+    """Return the labels 1 to ``count``."""
+    if not isinstance(count, int | np.integer) or not 0 <= count <= MAX_NODES:
+        raise InputError(f"A network can have from 0 to {MAX_NODES:,} nodes, not {count!r}. Check the node count.")
+    return pd.RangeIndex(1, count + 1)
+
+
+def distinct(labels: pd.Index, what: str) -> pd.Index:
+    """Return the labels, none of which may stand twice."""
+    if not labels.is_unique:
+        repeated = some(labels[labels.duplicated()].unique())
+        raise InputError(f"{what} has duplicate labels: {repeated}. Give each node one label of its own.")
+    return labels
+
+
+def locate(labels: pd.Index, wanted: pd.Index) -> NDArray[np.intp]:
+    """Return the position among distinct ``labels`` of each wanted one, or -1."""
+    if labels.dtype == wanted.dtype:
+        return labels.get_indexer(wanted)
+    return labels.astype(str).get_indexer(wanted.astype(str))
+
+
+def qualified(prefix: Any, labels: pd.Index) -> pd.Index:
+    """Return ``prefix:label`` for labels that would otherwise clash between groups or modes."""
+    return (str(prefix) if np.ndim(prefix) == 0 else as_labels(prefix).astype(str)) + ":" + labels.astype(str)

@@ -1,0 +1,193 @@
+"""What a source of data says, before the user's options settle what it means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, some, suggest
+from tiewise.limits import MAX_MATRIX_CELLS
+from tiewise.network.labels import as_labels, distinct, locate, numbered, qualified
+
+VALUE = "weight"
+"""The name given to tie values that come without one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """Nodes, and rows of ties that may hold loops, repeats, zeros and codes. Every reader makes one."""
+
+    nodes: pd.DataFrame
+    """Attributes, indexed by label."""
+    ends: NDArray[np.integer]
+    """Positions in ``nodes``, two to a row."""
+    ties: pd.DataFrame | None = None
+    """Attributes of the rows."""
+    directed: bool | None = None
+    """What the source declares."""
+    matrix: bool = False
+    """The rows are the cells of a matrix that are not 0, so symmetry tells the direction."""
+    first_mode: int = 0
+    labelled: bool = True
+    inferred: bool = False
+    """The source names only the nodes that have ties."""
+    respondents: pd.Index | None = None
+    """In a survey, the labels of those who answered."""
+    notes: tuple[str, ...] = ()
+    place: Callable[[int], str] | None = None
+    """Says where a row stands in the source, such as "line 7"."""
+
+    def where(self, row: int) -> str:
+        """Point at one row, for a message."""
+        sender, receiver = self.nodes.index[self.ends[row]]
+        pair = f"from {str(sender)!r} to {str(receiver)!r}"
+        return f"{self.place(row)}, {pair}" if self.place else f"the pair {pair}"
+
+    def noting(self, *notes: str) -> "Listing":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def rows(self, kept: NDArray[Any]) -> "Listing":
+        """Keep the rows with the given numbers."""
+        place, ties = self.place, None if self.ties is None else self.ties.iloc[kept].reset_index(drop=True)
+        return replace(self, ends=self.ends[kept], ties=ties, place=place and (lambda row: place(kept[row])))
+
+    def in_modes(self, second: NDArray[np.bool_]) -> "Listing":
+        """Make two modes, the first of which moves to the front."""
+        if second.all() or not second.any():
+            raise InputError("A two-mode network needs nodes of both modes, but all of these are of one.")
+        order = np.argsort(second, kind="stable")
+        moved = np.argsort(order)[self.ends]
+        return replace(self, nodes=self.nodes.iloc[order], ends=moved, first_mode=int((~second).sum()))
+
+
+def from_tie_frame(ties: pd.DataFrame) -> Listing:
+    """List a frame whose first two columns hold labels."""
+    if ties.shape[1] < 2:
+        raise InputError(f"A tie list needs two columns of labels, and this has {ties.shape[1]}.")
+    columns = [ties.iloc[:, k] for k in range(2)]
+    if (empty := (columns[0].isna() | columns[1].isna()).to_numpy()).any():
+        raise InputError(f"Row {empty.argmax() + 1} of the tie list lacks an end. Fill it in, or drop the row.")
+    ends = np.column_stack([as_labels(column).to_numpy() for column in columns])
+    codes, found = pd.factorize(ends.ravel())
+    same, labels = pd.factorize(as_labels(found))
+    extra = named_columns(ties.iloc[:, 2:], "The tie list").reset_index(drop=True)
+    return from_ends(labels, same[codes].reshape(-1, 2), extra, lambda row: f"row {row + 1}")
+
+
+def from_ends(labels: pd.Index, ends: NDArray[np.integer], ties: pd.DataFrame, place: Callable[[int], str]) -> Listing:
+    """List ties among nodes that are known only from them. Numbered nodes are put in order."""
+    if labels.dtype == np.int64:
+        order = labels.argsort()
+        labels, ends = labels[order], np.argsort(order).astype(np.int32)[ends]
+    return Listing(pd.DataFrame(index=labels), ends, ties if ties.shape[1] else None, inferred=True, place=place)
+
+
+def check_cells(rows: int, columns: int) -> None:
+    """Refuse a dense matrix or table past the limit."""
+    if rows * columns > MAX_MATRIX_CELLS:
+        raise InputError(
+            f"{rows:,} rows by {columns:,} columns is past the limit of {MAX_MATRIX_CELLS:,} cells. "
+            "Give a large network as an edge list."
+        )
+
+
+def cells_of(matrix: Any) -> tuple[NDArray[np.integer], NDArray[np.float64], tuple[int, int]]:
+    """Return the positions and values of the cells that are not 0, and the shape, of a dense or sparse matrix."""
+    try:
+        if hasattr(matrix, "tocoo"):
+            sparse = matrix.tocoo(copy=True)
+            sparse.sum_duplicates()
+            sparse.eliminate_zeros()
+            rows, columns = sparse.shape
+            return np.column_stack([sparse.row, sparse.col]), sparse.data.astype(float, casting="safe"), (rows, columns)
+        dense = matrix.to_numpy(float, na_value=np.nan) if isinstance(matrix, pd.DataFrame) else np.asanyarray(matrix)
+        dense = dense if dense.dtype.kind in "biuf" else dense.astype(float, casting="same_kind")
+        dense = np.ma.filled(dense.astype(float), np.nan) if np.ma.isMaskedArray(dense) else np.asarray(dense)
+        rows, columns = dense.shape
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A matrix needs rows and columns of real numbers ({error}).") from error
+    ends = np.argwhere(dense != 0)
+    return ends, dense[ends[:, 0], ends[:, 1]].astype(float), (rows, columns)
+
+
+def from_matrix(
+    matrix: Any, rows: pd.Index | None = None, columns: pd.Index | None = None, two_mode: bool | None = None
+) -> Listing:
+    """List a matrix, with the labels of its rows and columns where it has them. NaN is a missing pair."""
+    if isinstance(matrix, pd.DataFrame):
+        rows, columns = (None if _default(axis) else as_labels(axis) for axis in matrix.axes)
+    ends, values, (height, width) = cells_of(matrix)
+    for labels, what in ((rows, "The matrix's first column"), (columns, "The matrix's header")):
+        if labels is not None:
+            distinct(labels, what)
+    if rows is not None and columns is not None and height == width and _renamed_by_r(rows, columns):
+        columns = rows
+    labelled, ties = rows is not None or columns is not None, pd.DataFrame({VALUE: values})
+    if two_mode or (two_mode is None and _has_two_modes(rows, columns, ends)):
+        everyone = numbered(height + width)
+        rows, columns = everyone[:height] if rows is None else rows, everyone[height:] if columns is None else columns
+        if (locate(rows, columns) >= 0).any():
+            rows, columns = qualified("row", rows), qualified("column", columns)
+        nodes = pd.DataFrame(index=as_labels(rows.append(columns)))
+        listing = Listing(nodes, ends + np.array([0, height]), ties, matrix=True, labelled=labelled)
+        return listing.in_modes(np.arange(height + width) >= height)
+    if rows is not None and columns is not None:
+        order = locate(rows, columns)
+        if two_mode is None and (height != width or (order < 0).any()):
+            unmatched = [*columns[order < 0], *rows[locate(columns, rows) < 0]]
+            raise InputError(
+                f"The matrix's rows and columns have different labels: {some(unmatched)}. Make them agree; or say "
+                "two_mode=True (--two-mode) if they are different kinds of node, or two_mode=False (--one-mode) if "
+                "they are the same nodes in the same order."
+            )
+        if (order >= 0).all():
+            ends[:, 1] = order[ends[:, 1]]
+    if height != width:
+        raise InputError(
+            f"The matrix is not square: it has {height:,} rows and {width:,} columns. Check that it is complete; "
+            "if rows and columns are different kinds of node, say two_mode=True (--two-mode)."
+        )
+    labels = rows if rows is not None else columns if columns is not None else numbered(height)
+    return Listing(pd.DataFrame(index=labels), ends, ties, matrix=True, labelled=labelled)
+
+
+def _default(axis: pd.Index) -> bool:
+    return isinstance(axis, pd.RangeIndex) and axis.start == 0 and axis.step == 1
+
+
+def _renamed_by_r(rows: pd.Index, columns: pd.Index) -> bool:
+    """R writes the columns of nodes ``1`` and ``Ann Lee`` as ``X1`` or ``V1`` and ``Ann.Lee``."""
+    names = rows.astype(str).str.replace(r"[^\w.]", ".", regex=True)
+    header = columns.astype(str)
+    return bool(((header == names) | (header == "X" + names) | (header == "V" + names)).all())
+
+
+def _has_two_modes(rows: pd.Index | None, columns: pd.Index | None, ends: NDArray[np.integer]) -> bool:
+    """No label is shared, and the shape or the diagonal rules out the same nodes under other names."""
+    if rows is None or columns is None or (locate(rows, columns) >= 0).any():
+        return False
+    return len(rows) != len(columns) or bool((ends[:, 0] == ends[:, 1]).any())
+
+
+def named_columns(frame: pd.DataFrame, what: str) -> pd.DataFrame:
+    """Return the frame with text for column names, none of which may stand twice."""
+    names = pd.Index([str(name) for name in frame.columns], dtype=str)
+    if not names.is_unique:
+        raise InputError(f"{what} has several columns called {some(names[names.duplicated()])}. Rename them.")
+    return frame.set_axis(names, axis=1)
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str | None:
+    """Return the column of that name, or else the only one that differs from it in letter case alone."""
+    alike = [column for column in frame.columns if column.casefold() == str(name).casefold()]
+    return name if name in alike else alike[0] if len(alike) == 1 else None
+
+
+def column(frame: pd.DataFrame, name: str, what: str = "node attribute") -> str:
+    """Like :func:`find_column`, for a column that must exist."""
+    if (found := find_column(frame, name)) is None:
+        raise InputError(f"There is no {what} {name!r}. {suggest(name, frame.columns)}")
+    return found

@@ -1,0 +1,143 @@
+"""Preparing a network: choosing nodes, and making ties binary or undirected."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError
+from tiewise.network import pairs as sets
+from tiewise.network.listing import column
+from tiewise.network.masks import MASKS, chosen, with_ties
+from tiewise.network.pairs import Pairs
+from tiewise.network.settle import counted
+
+if TYPE_CHECKING:
+    from tiewise.network.network import Network
+
+_RULES = {"either": "either", "weak": "either", "both": "both", "strong": "both"}
+
+
+def take(net: Network, positions: NDArray[np.integer]) -> Network:
+    """Return the network on the nodes at distinct ``positions``, in that order, with masks and covariates.
+
+    In a two-mode network, the first mode must still lead.
+    """
+    positions = np.asarray(positions, np.intp)
+    moved = np.full(net.n_nodes, -1, np.int32)
+    moved[positions] = np.arange(len(positions))
+    first_mode = int((positions < net.first_mode).sum())
+    if net.two_mode and first_mode in (0, len(positions)):
+        raise InputError("A two-mode network needs nodes of both modes. Keep at least one of each.")
+
+    def follow(pairs: Pairs) -> tuple[Pairs, NDArray[np.intp]]:
+        ends = sets.orient(moved[pairs], net.directed)
+        rows = np.flatnonzero((ends >= 0).all(axis=1))
+        rows = rows[np.argsort(sets.keys(ends[rows]), kind="stable")]
+        return ends[rows], rows
+
+    pairs, rows = follow(net.pairs)
+    absent = moved[net.absent]
+    masks: dict[str, Any] = {name: follow(getattr(net, name))[0] for name in MASKS}
+    return replace(
+        net,
+        node_table=net.node_table.iloc[positions],
+        pairs=pairs,
+        tie_table=None if net.tie_table is None else net.tie_table.iloc[rows].reset_index(drop=True),
+        absent=np.sort(absent[absent >= 0]),
+        first_mode=first_mode,
+        covariates={name: matrix[positions][:, positions] for name, matrix in net.covariates.items()},
+        **masks,
+    )
+
+
+def subset(net: Network, nodes: Any) -> Network:
+    """Return the network among some nodes, in their present order.
+
+    ``nodes`` is a list of labels, a truth value for each node (``net.nodes["age"] > 12``), or the name of a 0/1
+    attribute. Masks, covariates and tie attributes follow their nodes.
+    """
+    kept = chosen(net, nodes)
+    if not kept.any():
+        raise InputError("That would leave no nodes. Check the labels or the condition.")
+    if kept.all():
+        return net
+    part = take(net, np.flatnonzero(kept))
+    return part.noting(
+        f"Left out {counted(net.n_nodes - part.n_nodes, 'node')} and {counted(net.n_ties - part.n_ties, 'tie')}."
+    )
+
+
+def drop(net: Network, nodes: Any) -> Network:
+    """Return the network without some nodes, given as for :meth:`subset`."""
+    return subset(net, ~chosen(net, nodes))
+
+
+def threshold(
+    net: Network, at_least: float | None = None, *, at_most: float | None = None, values: str | None = None
+) -> Network:
+    """Return the binary network of the ties whose value is ``at_least`` and ``at_most`` what is given.
+
+    A pair with the value 0 is never a tie, and a tie without a value becomes a missing pair. ``values`` names
+    another tie attribute than the network's own values.
+    """
+    bounds = {word: bound for word, bound in (("at least", at_least), ("at most", at_most)) if bound is not None}
+    if not bounds or not all(isinstance(x, int | float | np.number) and not np.isnan(x) for x in bounds.values()):
+        raise InputError("Give the threshold as a number: net.threshold(2) keeps the ties with a value of at least 2.")
+    name = net.valued if values is None else column(net.ties.iloc[:, 2:], values, "tie attribute")
+    try:
+        ones = name is None or net.tie_table is None
+        numbers = np.ones(net.n_ties) if ones else net.ties.iloc[:, 2:][name].to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise InputError(f"The tie attribute {name!r} does not hold numbers, so it has no threshold.") from None
+    passes = (numbers >= bounds.get("at least", -np.inf)) & (numbers <= bounds.get("at most", np.inf))
+    rule = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items())
+    if name is None and not passes.all():
+        raise InputError(f"The ties are binary, so none is {rule}. To use a tie attribute, name it with values=.")
+    forced = sets.contains(net.forced, net.pairs)
+    missing = sets.union(net.missing, net.pairs[np.isnan(numbers) & ~forced])
+    binary = with_ties(net, net.pairs[passes | forced], missing=missing, valued=None)
+    return binary.noting(f"Kept the {binary.n_ties:,} of {counted(net.n_ties, 'tie')} with a value of {rule}.")
+
+
+def symmetrise(net: Network, rule: str) -> Network:
+    """Return the undirected network with a tie where ``"either"`` side reports one, or where ``"both"`` do.
+
+    statnet's names ``"weak"`` and ``"strong"`` mean the same. A pair stays missing where the unobserved side could
+    decide it. A tie takes the attributes of its side with the larger value for "either", the smaller for "both".
+    """
+    if rule not in _RULES:
+        raise InputError(f"The symmetrising rule must be 'either' or 'both', not {rule!r}.")
+    if not net.directed:
+        return net
+    either = _RULES[rule] == "either"
+
+    def one_side(pairs: Pairs) -> Pairs:
+        return sets.canonical(pairs, False)
+
+    def two_sides(pairs: Pairs) -> Pairs:
+        return one_side(pairs[sets.contains(pairs, pairs[:, ::-1])])
+
+    present, barred = (one_side, two_sides) if either else (two_sides, one_side)
+    pairs = present(net.pairs)
+    table = net.tie_table
+    if table is not None:
+        rows = sets.find(net.pairs, pairs), sets.find(net.pairs, pairs[:, ::-1])
+        values = table[net.valued].to_numpy(float) * (1 if either else -1) if net.valued else np.zeros(net.n_ties)
+        back = (rows[0] < 0) | ((rows[1] >= 0) & (values[rows[1]] > values[rows[0]]))
+        table = table.iloc[np.where(back, rows[1], rows[0])].reset_index(drop=True)
+    undirected = replace(
+        net,
+        directed=False,
+        pairs=pairs,
+        tie_table=table,
+        missing=sets.without(present(sets.union(net.pairs, net.missing)), pairs),
+        impossible=barred(net.impossible),
+        forced=present(net.forced),
+    )
+    return undirected.noting(
+        f"Symmetrised: a tie where {'either side reports' if either else 'both sides report'} one."
+    )

@@ -1,0 +1,279 @@
+"""From a listing to the fields of a network: values, codes, loops, repeats and direction."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, some
+from tiewise.network import pairs as sets
+from tiewise.network.listing import Listing, column
+from tiewise.network.pairs import Pairs
+
+VALUE_COLUMNS = ("weight", "weights", "value", "values", "strength", "tie", "count", "frequency", "freq", "rating")
+USUAL_CODES = (9, 10, 11, 99, 999, -9, -99, -999)
+SYMMETRISING = (
+    "Read it as directed, then choose a rule with net.symmetrise(...) (--symmetrise): 'either' keeps a tie that "
+    "either side reports, 'both' one that both report."
+)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What the user says of a source. ``missing``, ``absent`` and ``forced`` are codes among the tie values."""
+
+    directed: bool | None = None
+    values: str | bool | None = None
+    missing: Any = None
+    absent: Any = None
+    forced: Any = None
+    repeats: str = "sum"
+
+    def __post_init__(self) -> None:
+        if self.directed is not None and not isinstance(self.directed, bool | np.bool_):
+            raise InputError(f"directed must be True or False, not {self.directed!r}.")
+        if self.repeats not in ("sum", "mean", "max", "min"):
+            raise InputError(f"repeats must be 'sum', 'mean', 'max' or 'min', not {self.repeats!r}.")
+        given = [code for name in ("missing", "absent", "forced") for code in set(self.codes(name))]
+        if 0 in given or len(set(given)) < len(given):
+            raise InputError("The codes for missing, absent and forced must differ from each other and from 0.")
+
+    def codes(self, name: str) -> list[float]:
+        given = getattr(self, name)
+        try:
+            listed = [] if given is None else np.ravel(given).tolist()
+            return [np.nan if code in ("", "NA") else float(code) for code in listed]
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be a numeric code, such as 9, or a list of them, not {given!r}.") from None
+
+
+def counted(count: int, noun: str) -> str:
+    """Return ``1 tie`` or ``2 ties``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def settle(listing: Listing, meaning: Meaning) -> dict[str, Any]:
+    """Return the fields of the network that the listing describes."""
+    notes = list(listing.notes)
+    if listing.inferred:
+        notes.append("Nodes were inferred from the ties, so any without ties are left out. A node table keeps them.")
+    name, values = _values(listing, meaning)
+    real, masks = _decode(listing, meaning, values)
+    loops = listing.ends[:, 0] == listing.ends[:, 1]
+    if dropped := int((real & loops).sum()):
+        notes.append(f"Dropped {counted(dropped, 'loop')}.")
+    if values is not None and (zeros := int((values == 0).sum())):
+        notes.append(f"Read {counted(zeros, 'row')} with the value 0 as no tie.")
+    masked = {state: sets.canonical(listing.ends[rows & ~loops], True) for state, rows in masks.items()}
+    if values is not None:
+        _refuse_stray_codes(listing, meaning, values, real & ~loops)
+        values = np.where(masks["forced"], 1.0, values)
+    rows = np.flatnonzero((real | masks["forced"]) & ~loops)
+    ties = listing if len(rows) == len(loops) else listing.rows(rows)
+    values = None if values is None or (values[rows] == 1).all() else values[rows]
+
+    directed = _direction(ties, values, masked, meaning, notes)
+    _check_modes(ties)
+    if directed and listing.directed is False:
+        ties, values = _doubled(ties, values)
+        masked = {state: sets.both_ways(pairs) for state, pairs in masked.items()}
+    pairs, table = _merge(ties, name, values, directed, meaning.repeats, notes)
+    masked = _exclusive(listing, pairs, masked, directed)
+    if listing.matrix and values is None:
+        table = None
+    return {
+        "node_table": listing.nodes,
+        "pairs": pairs,
+        "directed": directed,
+        "first_mode": listing.first_mode,
+        "tie_table": table,
+        "valued": None if values is None else name,
+        "notes": tuple(notes),
+        **masked,
+    }
+
+
+def _values(listing: Listing, meaning: Meaning) -> tuple[str | None, NDArray[np.float64] | None]:
+    """Find the column that says whether, and how strongly, each row is a tie."""
+    table = pd.DataFrame() if listing.ties is None else listing.ties
+    numeric = list(table.select_dtypes(["number", "bool", "boolean"]).columns)
+    name = None
+    if isinstance(meaning.values, str):
+        name = column(table, meaning.values, "tie attribute")
+    elif meaning.values is not False or listing.matrix:
+        known = {label.casefold(): label for label in table.columns}
+        name = next((known[usual] for usual in VALUE_COLUMNS if usual in known), None)
+        if name is not None and name not in numeric and pd.to_numeric(table[name], errors="coerce").isna().all():
+            name = None
+    coded = any(meaning.codes(state) for state in ("missing", "absent", "forced"))
+    if name is None and len(numeric) == 1 and (meaning.values or (coded and meaning.values is None)):
+        name = numeric[0]
+    if name is None:
+        doubtful = [label for label in numeric if (table[label] <= 0).any()]
+        if meaning.values or (
+            meaning.values is None and listing.directed is None and 0 < len(doubtful) == table.shape[1]
+        ):
+            raise InputError(
+                f"It is not clear which rows are ties, or which column holds their values ({some(doubtful or numeric)}"
+                "). Name it with values= (--values NAME), or say values=False (--no-values) if every row is a tie."
+            )
+        return None, None
+    values = pd.to_numeric(table[name], errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if (bad := ~np.isfinite(values) & table[name].notna().to_numpy()).any():
+        raise InputError(
+            f"The tie value {str(table[name].iloc[bad.argmax()])!r} in {listing.where(bad.argmax())} is not a finite "
+            "number. Correct it, or say values=False (--no-values) if the column is only an attribute."
+        )
+    return name, values
+
+
+def _decode(
+    listing: Listing, meaning: Meaning, values: NDArray[np.float64] | None
+) -> tuple[NDArray[np.bool_], dict[str, NDArray[np.bool_]]]:
+    """Say which rows are ordinary ties, and which are in each masked state."""
+    nothing = np.zeros(len(listing.ends), bool)
+    if values is None:
+        return ~nothing, dict.fromkeys(("missing", "impossible", "forced"), nothing)
+    masks = {
+        "missing": np.isin(values, meaning.codes("missing")) | np.isnan(values),
+        "impossible": np.isin(values, meaning.codes("absent")),
+        "forced": np.isin(values, meaning.codes("forced")),
+    }
+    return (values != 0) & ~(masks["missing"] | masks["impossible"] | masks["forced"]), masks
+
+
+def _refuse_stray_codes(listing: Listing, meaning: Meaning, values: NDArray[Any], real: NDArray[np.bool_]) -> None:
+    odd = real & (values != 1)
+    if meaning.values or not odd.any() or not np.isin(values[odd], USUAL_CODES).all():
+        return
+    if listing.matrix or (values == 0).any():
+        codes = " and ".join(f"{code:g}" for code in np.unique(values[odd]))
+        raise InputError(
+            f"The ties are 0 or 1 but for {counted(int(odd.sum()), 'cell')} with {codes}, the first in "
+            f"{listing.where(int(odd.argmax()))}. Say what each code means: missing= (--missing) for pairs that were "
+            "not observed, absent= (--absent) for impossible pairs, forced= (--forced) for ties that had to exist, or "
+            "values=True (--valued) if these are real tie values."
+        )
+
+
+def _one_sided(ends: NDArray[Any], values: NDArray[np.float64] | None, unknown: Pairs) -> NDArray[np.bool_]:
+    """Say for each row whether its reverse is known to be no tie, or to have another value."""
+    keys = sets.keys(ends)
+    order = np.argsort(keys, kind="stable")
+    at = sets.find(ends[order], ends[:, ::-1])
+    differs = (
+        at < 0
+        if values is None
+        else (at < 0) | (values[order][at] != values[order][np.searchsorted(keys[order], keys)])
+    )
+    return differs & ~sets.contains(unknown, ends[:, ::-1])
+
+
+def _direction(
+    ties: Listing, values: NDArray[np.float64] | None, masked: dict[str, Pairs], meaning: Meaning, notes: list[str]
+) -> bool:
+    if ties.first_mode:
+        if meaning.directed or ties.directed:
+            if len(np.unique(ties.ends[:, 0] < ties.first_mode)) > 1 and meaning.directed is not False:
+                raise InputError(
+                    "Ties run both ways between the modes, but a two-mode network has no direction. Say "
+                    "directed=False (--undirected) to pool them, or two_mode=False (--one-mode) to keep direction."
+                )
+            notes.append("Ties between two modes are held without direction.")
+        return False
+    if meaning.directed is None and ties.directed is None:
+        if not ties.matrix:
+            raise InputError(
+                "An edge list does not say whether its ties have a direction. Say directed=True (--directed) or "
+                "directed=False (--undirected)."
+            )
+        mirrored = all(len(sets.both_ways(pairs)) == len(pairs) for pairs in masked.values())
+        directed = not mirrored or bool(_one_sided(ties.ends, values, sets.no_pairs()).any())
+        notes.append(
+            f"The matrix is {'not symmetric' if directed else 'symmetric'}, so it was read as "
+            f"{'directed' if directed else 'undirected'}."
+        )
+        return directed
+    directed = bool(ties.directed if meaning.directed is None else meaning.directed)
+    if directed and ties.directed is False:
+        notes.append("Each undirected tie was read as two directed ones.")
+    if not directed and (ties.directed or (ties.matrix and ties.directed is None)):
+        differs = _one_sided(ties.ends, values, masked["missing"])
+        if differs.any():
+            count = len(sets.canonical(ties.ends[differs], False))
+            raise InputError(
+                f"The network is declared undirected but is not symmetric: the two directions disagree for "
+                f"{counted(count, 'pair')}, the first in {ties.where(int(differs.argmax()))}. {SYMMETRISING}"
+            )
+        missing = masked["missing"]
+        masked["missing"] = missing[sets.contains(missing, missing[:, ::-1])]
+    return directed
+
+
+def _check_modes(ties: Listing) -> None:
+    if ties.first_mode:
+        first = ties.ends < ties.first_mode
+        if (within := first[:, 0] == first[:, 1]).any():
+            raise InputError(
+                f"A two-mode network has no ties within a mode, but there is one in {ties.where(int(within.argmax()))}."
+                " Remove it, or say two_mode=False (--one-mode)."
+            )
+
+
+def _doubled(ties: Listing, values: NDArray[np.float64] | None) -> tuple[Listing, NDArray[np.float64] | None]:
+    count = len(ties.ends)
+    doubled = ties.rows(np.tile(np.arange(count), 2))
+    doubled.ends[count:] = ties.ends[:, ::-1]
+    return doubled, None if values is None else np.tile(values, 2)
+
+
+def _merge(
+    ties: Listing, name: str | None, values: NDArray[np.float64] | None, directed: bool, rule: str, notes: list[str]
+) -> tuple[Pairs, pd.DataFrame | None]:
+    """Return the distinct pairs and their attributes."""
+    table, listed = ties.ties, len(ties.ends)
+    # A list that gives every undirected tie from both sides says each thing twice; its values must not double.
+    mirrored = not directed and not ties.first_mode and (ties.matrix or ties.directed is True)
+    if values is not None and not directed and not mirrored:
+        mirrored = not _one_sided(ties.ends, values, sets.no_pairs()).any()
+    if table is None:
+        pairs = sets.canonical(ties.ends, directed)
+    else:
+        keys = sets.keys(sets.orient(ties.ends, directed))
+        packed, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        pairs, table = sets.from_keys(packed), table.iloc[first].reset_index(drop=True)
+        if name is not None and (values is None or len(pairs) < listed):
+            table[name] = 1 if values is None else _pooled(ties, values, which, rule, mirrored)
+        elif values is not None:
+            table[name] = values[first]
+    merged = len(ties.ends) - len(pairs)
+    if merged and not (ties.matrix and mirrored):
+        how = "" if values is None else f", taking the {rule} of their values"
+        how += " (a tie listed from both sides counts once)" if values is not None and mirrored else ""
+        others = table is not None and table.shape[1] > (name is not None)
+        notes.append(
+            f"Merged {counted(merged, 'repeated tie')}{how}." + " Each keeps its first row's attributes." * others
+        )
+    return pairs, table
+
+
+def _pooled(ties: Listing, values: NDArray[np.float64], which: NDArray[Any], rule: str, mirrored: bool) -> NDArray[Any]:
+    if not mirrored:
+        return pd.Series(values).groupby(which).agg(rule).to_numpy()
+    sides = pd.Series(values).groupby([which, ties.ends[:, 0] < ties.ends[:, 1]]).agg(rule)
+    return sides.groupby(level=0).max().to_numpy()
+
+
+def _exclusive(listing: Listing, pairs: Pairs, masked: dict[str, Pairs], directed: bool) -> dict[str, Pairs]:
+    """Give each pair one state. What was observed outranks a gap."""
+    missing, impossible, forced = (sets.canonical(masked[state], directed) for state in masked)
+    if (clash := sets.contains(pairs, impossible)).any():
+        ends = listing.nodes.index[impossible[clash.argmax()]]
+        raise InputError(f"The pair {some(ends)} is both a tie and impossible. Correct one of the two entries.")
+    return {
+        "missing": sets.without(sets.without(missing, pairs), impossible),
+        "impossible": impossible,
+        "forced": forced,
+    }
