@@ -13,6 +13,10 @@ class InputError(TiewiseError):
     """A file, a network or an option cannot be used as given."""
 
 
+class MissingValueError(InputError):
+    """An attribute that an analysis needs is missing for some nodes."""
+
+
 class FormulaError(TiewiseError):
     """A formula cannot be parsed, or does not suit the network."""
 

@@ -78,6 +78,10 @@ class Record:
         memory = np.array(words, np.int64)
         self.__dict__.update(values, _memory=memory, address=memory.__array_interface__["data"][0])
 
+    def keep(self, others: Any) -> None:
+        """Keep alive the records whose addresses this one holds in an array."""
+        self.__dict__["_kept"] = others
+
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("The fields of a record cannot be rebound")
 

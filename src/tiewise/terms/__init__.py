@@ -1,1 +1,1 @@
-"""Formulas and change statistics."""
+"""Formulas and change statistics, with a module for each family of terms."""

@@ -1,0 +1,201 @@
+"""Arithmetic on eight floats at once, for loops too short for the compiler to vectorise well.
+
+LLVM maps a value of eight lanes onto whatever vector registers the machine has. Wherever a function here takes
+lanes, a plain float stands for eight copies of itself.
+"""
+
+from collections.abc import Callable
+from math import factorial, log
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import NDArray
+
+WIDTH = 8
+_FLOATS, _WORDS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
+_PLACE = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+@register_model(_LanesType)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, _FLOATS)
+
+
+_LANES = _LanesType("lanes")
+
+
+def padded(count: int) -> int:
+    """Round a length up to whole blocks of lanes."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def aligned_zeros(count: int) -> NDArray[np.float64]:
+    """Return zeros whose blocks do not straddle cache lines."""
+    memory = np.zeros(count + WIDTH)
+    skip = -(memory.__array_interface__["data"][0] // memory.itemsize) % WIDTH
+    return memory[skip : skip + count]
+
+
+def _all(value: float, kind: Any = _FLOATS) -> Any:
+    return ir.Constant(kind, [kind.element(value)] * WIDTH)
+
+
+def _copies(builder: Any, value: Any) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined), value, _PLACE(0))
+    return builder.shuffle_vector(first, first, _all(0, ir.VectorType(_PLACE, WIDTH)))
+
+
+def _llvm(builder: Any, name: str, *args: Any) -> Any:
+    kind = args[0].type
+    full_name = f"llvm.{name}.v{WIDTH}{'f' if kind == _FLOATS else 'i'}64"
+    signature = ir.FunctionType(kind, [kind] * len(args))
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), args)
+
+
+def _lanewise(generate: Callable[..., Any], *operands: Any, result: Any = _LANES) -> Any:
+    signature = result(*(kind if kind == _LANES else types.float64 for kind in operands))
+    return signature, lambda context, builder, _, args: generate(builder, *(_copies(builder, x) for x in args))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    if context.enable_boundscheck:
+        for place in (args[1], builder.add(args[1], args[1].type(WIDTH - 1))):
+            cgutils.do_boundscheck(context, builder, place, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())
+
+
+def _bounded(builder: Any, x: Any, comparison: str, bound: float) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, x, _all(bound)), x, _all(bound))
+
+
+@intrinsic
+def load(typing: Any, array: Any, at: Any) -> Any:
+    """Return the eight floats from position ``at`` of a flat array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args, _FLOATS), align=8)
+
+    return _LANES(array, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, value: Any) -> Any:
+    """Write eight floats from position ``at`` of a flat array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(_copies(builder, args[2]), _address(context, builder, signature, args, _FLOATS), align=8)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, value), generate
+
+
+@intrinsic
+def shared_bits(typing: Any, words: Any, at: Any, word: Any) -> Any:
+    """Count the bits that ``word`` shares with each of eight words from position ``at`` of a contiguous array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        block = builder.load(_address(context, builder, signature, args, _WORDS), align=8)
+        counts = _llvm(builder, "ctpop", builder.and_(block, _copies(builder, args[2])))
+        return builder.sitofp(builder.trunc(counts, ir.VectorType(_PLACE, WIDTH)), _FLOATS)
+
+    return _LANES(words, types.int64, types.int64), generate
+
+
+@intrinsic
+def positive_bits(typing: Any, x: Any) -> Any:
+    """Return a whole number with a bit set for each lane above 0."""
+
+    def generate(builder: Any, x: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", x, _all(0)), ir.IntType(WIDTH)), ir.IntType(64))
+
+    return _lanewise(generate, x, result=types.int64)
+
+
+@intrinsic
+def lane_sum(typing: Any, x: Any) -> Any:
+    """Return the sum of the lanes."""
+
+    def generate(builder: Any, x: Any) -> Any:
+        for half in (4, 2, 1):
+            partners = ir.Constant(ir.VectorType(_PLACE, WIDTH), [_PLACE(lane ^ half) for lane in range(WIDTH)])
+            x = builder.fadd(x, builder.shuffle_vector(x, x, partners))
+        return builder.extract_element(x, _PLACE(0))
+
+    return _lanewise(generate, x, result=types.float64)
+
+
+@intrinsic
+def copies(typing: Any, x: Any) -> Any:
+    return _lanewise(lambda builder, x: x, x)
+
+
+@intrinsic
+def plus(typing: Any, x: Any, y: Any) -> Any:
+    return _lanewise(lambda builder, x, y: builder.fadd(x, y), x, y)
+
+
+@intrinsic
+def times(typing: Any, x: Any, y: Any) -> Any:
+    return _lanewise(lambda builder, x, y: builder.fmul(x, y), x, y)
+
+
+@intrinsic
+def times_plus(typing: Any, x: Any, y: Any, z: Any) -> Any:
+    return _lanewise(lambda builder, *args: _llvm(builder, "fmuladd", *args), x, y, z)
+
+
+@intrinsic
+def quotient(typing: Any, x: Any, y: Any) -> Any:
+    """Return x / y, and 0 where y is 0."""
+
+    def generate(builder: Any, x: Any, y: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("==", y, _all(0)), y, builder.fdiv(x, y))
+
+    return _lanewise(generate, x, y)
+
+
+@intrinsic
+def magnitude(typing: Any, x: Any) -> Any:
+    return _lanewise(lambda builder, x: _llvm(builder, "fabs", x), x)
+
+
+@intrinsic
+def root(typing: Any, x: Any) -> Any:
+    """Return the square root, and 0 for a negative number."""
+    return _lanewise(lambda builder, x: _llvm(builder, "sqrt", _bounded(builder, x, ">", 0)), x)
+
+
+@intrinsic
+def is_positive(typing: Any, x: Any) -> Any:
+    return _lanewise(lambda builder, x: builder.select(builder.fcmp_ordered(">", x, _all(0)), _all(1), _all(0)), x)
+
+
+@intrinsic
+def exponential(typing: Any, x: Any) -> Any:
+    """Return exp(x) to 13 digits, with x held within 500 of 0 so that sums and products stay finite."""
+
+    def generate(builder: Any, x: Any) -> Any:
+        x = _bounded(builder, _bounded(builder, x, ">", -500), "<", 500)
+        # Adding 1.5 * 2**52 rounds to a whole number, and leaves that number in the low bits.
+        rounding = _all(1.5 * 2**52 + 1023)
+        shifted = _llvm(builder, "fmuladd", x, _all(1 / log(2)), rounding)
+        rest = _llvm(builder, "fmuladd", builder.fsub(shifted, rounding), _all(-log(2)), x)
+        series = _all(1 / factorial(11))
+        for power in range(10, -1, -1):
+            series = _llvm(builder, "fmuladd", series, rest, _all(1 / factorial(power)))
+        power_of_two = builder.shl(builder.bitcast(shifted, _WORDS), _all(52, _WORDS))
+        return builder.fmul(series, builder.bitcast(power_of_two, _FLOATS))
+
+    return _lanewise(generate, x)

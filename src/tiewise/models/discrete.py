@@ -1,0 +1,235 @@
+"""Exact maximum likelihood for independent units that each take one of a few states.
+
+A pair has two states, which is logistic regression; a directed dyad has four. Collinear terms are an error, and
+terms that separate the states get an infinite coefficient while the rest are fitted on the remaining states.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.engine import progress
+from tiewise.errors import EstimationError, some
+
+Vector = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+HUGE = 1e6
+"""A log-odds that stands for infinity in sums where infinities would give NaN."""
+_SINGULAR = 1e-11
+_VANISHED = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Rows of like units. State 0 has statistics of 0, and state ``s`` the row of ``designs[s - 1]``."""
+
+    designs: Sequence[Any]
+    """Dense or CSR arrays, with a row for each kind of unit and a column for each coefficient."""
+    allowed: Mask
+    """By state and row: whether the units can take the state."""
+    seen: Mask
+    """By state and row: whether the state agrees with what was observed. Several do where ties are missing."""
+    weights: Vector
+    """How many units each row stands for."""
+
+    @classmethod
+    def binary(cls, design: Any, outcome: Mask, weights: Vector | None = None) -> "Choices":
+        """Return the rows of a logistic regression."""
+        weights = np.ones(len(outcome)) if weights is None else weights
+        return cls([design], np.ones((2, len(outcome)), bool), np.stack([~outcome, outcome]), weights)
+
+    def scores(self, theta: Vector) -> Vector:
+        return np.stack([np.zeros(len(self.weights)), *(design @ theta for design in self.designs)])
+
+    def chances(self, theta: Vector, states: Mask) -> tuple[Vector, Vector]:
+        """Return the probabilities among some states, and the log of each row's total weight."""
+        scores = np.where(states, self.scores(theta), -np.inf)
+        top = scores.max(axis=0)
+        weights = np.exp(scores - top)
+        totals = weights.sum(axis=0)
+        return weights / totals, top + np.log(totals)
+
+    def loglik(self, theta: Vector) -> float:
+        return float(self.weights @ (self.chances(theta, self.seen)[1] - self.chances(theta, self.allowed)[1]))
+
+    def mean(self, chances: Vector) -> Vector:
+        return sum((self.weights * chances[s]) @ design for s, design in enumerate(self.designs, 1))
+
+    def covariance(self, chances: Vector) -> Vector:
+        """Return the statistics' covariance, summed over pairs of states so that nothing cancels."""
+        total = np.zeros((self.designs[0].shape[1],) * 2)
+        for s, design in enumerate(self.designs, 1):
+            for t in range(s):
+                if (weights := self.weights * chances[s] * chances[t]).any():
+                    step = design - self.designs[t - 1] if t else design
+                    square = step.T @ (step * weights[:, None])
+                    total += square.toarray() if sparse.issparse(square) else square
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A maximum of the likelihood, which may lie at infinity."""
+
+    theta: Vector
+    """Finite coefficients that give the fitted probabilities, with HUGE multiples for those that are infinite."""
+    free: Mask
+    """The coefficients that were estimated, on the states that separation leaves."""
+    infinite: Vector
+    """``inf`` or ``-inf`` for a coefficient without a finite estimate, else 0."""
+    information: Vector
+    """Among the free coefficients."""
+    loglik: float
+
+    @property
+    def coef(self) -> Vector:
+        return np.where(self.infinite != 0, self.infinite, self.theta)
+
+    @property
+    def cov(self) -> Vector:
+        return spread(invert(self.information), self.free, self.infinite)
+
+
+def spread(cov: Vector, free: Mask, infinite: Vector) -> Vector:
+    """Return the covariance of all coefficients, with NaN for those that are fixed or infinite."""
+    whole = np.full((len(free),) * 2, np.nan)
+    whole[np.ix_(free, free)] = cov
+    whole[infinite != 0] = whole[:, infinite != 0] = np.nan
+    return whole
+
+
+def _units(square: Vector) -> Vector:
+    diagonal = np.abs(np.diag(square))
+    return np.sqrt(np.where(diagonal > 0, diagonal, 1))
+
+
+def invert(square: Vector) -> Vector:
+    """Invert a symmetric matrix, whatever the units of its rows. Directions without information give 0."""
+    units = np.outer(*[_units(square)] * 2)
+    return np.linalg.pinv(square / units, rcond=1e-14, hermitian=True) / units
+
+
+def null_space(square: Vector) -> Vector:
+    """Return, as columns, the combinations without variance. Rows of terms that take no part are 0."""
+    units = _units(square)
+    values, vectors = np.linalg.eigh(square / np.outer(units, units))
+    null = vectors[:, values < _SINGULAR]
+    null[np.linalg.norm(null, axis=1) < 1e-5] = 0
+    return null / units[:, None]
+
+
+def refuse_collinear(square: Vector, names: Sequence[str]) -> None:
+    """Raise an error that names the terms of any combination without variance."""
+    involved = [name for name, row in zip(names, null_space(square), strict=True) if row.any()]
+    if len(involved) == 1:
+        raise EstimationError(
+            f"The statistic of {involved[0]!r} is the same in every possible network, so its coefficient cannot be "
+            "estimated. Remove the term."
+        )
+    if involved:
+        raise EstimationError(
+            f"The terms {some(involved, 12)} are collinear: one is constant or a weighted sum of the others, so their "
+            "coefficients cannot be told apart. Remove one of them."
+        )
+
+
+def maximise(choices: Choices, names: Sequence[str], start: Vector | None = None, free: Mask | None = None) -> Solution:
+    """Maximise the likelihood over the ``free`` coefficients, by default all. The others stay as in ``start``."""
+    theta = np.zeros(len(names)) if start is None else start.copy()
+    free = np.ones(len(names), bool) if free is None else free.copy()
+    choices = _restricted(choices, choices.chances(theta, choices.allowed)[0] > 0)
+    refuse_collinear(_even_covariance(choices, choices.allowed, free), np.array(names)[free].tolist())
+    infinite, directions = np.zeros(len(names)), []
+    while True:
+        theta = _newton(choices, theta, free)
+        if (found := _separation(choices, theta, free)) is None:
+            break
+        kept, direction, null = found
+        choices = _restricted(choices, kept)
+        fresh = null.any(axis=1) & (infinite == 0)
+        infinite[fresh] = np.copysign(np.inf, direction[fresh])
+        directions.append(direction)
+        free = free & ~_redundant(null)
+    information = _derivatives(choices, theta)[2][np.ix_(free, free)]
+    if len(information) and np.linalg.eigvalsh(information / np.outer(*[_units(information)] * 2))[0] < 1e-13:
+        refuse_collinear(information, np.array(names)[free].tolist())
+    loglik = choices.loglik(theta)
+    for rank, direction in enumerate(directions):  # an earlier direction outranks the later ones
+        theta = theta + HUGE / 10.0**rank * direction
+    return Solution(theta, free, infinite, information, loglik)
+
+
+def _restricted(choices: Choices, kept: Mask) -> Choices:
+    if not (choices.seen & kept).any(axis=0).all():
+        raise EstimationError("An offset rules out the observed network. Check its sign, or fix those pairs.")
+    return replace(choices, allowed=kept, seen=choices.seen & kept)
+
+
+def _even_covariance(choices: Choices, states: Mask, free: Mask) -> Vector:
+    """Return the covariance if every state of every row were as likely: it has the rank of the design."""
+    return replace(choices, weights=np.ones(len(choices.weights))).covariance(1.0 * states)[np.ix_(free, free)]
+
+
+def _derivatives(choices: Choices, theta: Vector) -> tuple[Vector, Vector, Vector]:
+    """Return the score, the information if nothing were missing, and the observed information."""
+    model, data = (choices.chances(theta, states)[0] for states in (choices.allowed, choices.seen))
+    complete = choices.covariance(model)
+    return choices.mean(data - model), complete, complete - choices.covariance(data)
+
+
+def _newton(choices: Choices, theta: Vector, free: Mask) -> Vector:
+    loglik, among = choices.loglik(theta), np.ix_(free, free)
+    for _ in range(500):
+        progress.check()
+        score, complete, observed = _derivatives(choices, theta)
+        step = np.zeros(len(theta))
+        step[free] = invert(observed[among] + 1e-9 * complete[among]) @ score[free]
+        if step @ score < 0:
+            step[free] = invert(complete[among]) @ score[free]
+        if step @ score < 1e-10:
+            return theta + step
+        size = 1.0
+        while not (trial := choices.loglik(theta + size * step)) >= loglik and size > 1e-12:
+            size /= 2
+        if not trial > loglik:  # as high as floats can tell
+            return theta + size * step
+        theta, loglik = theta + size * step, trial
+    raise EstimationError("The likelihood has no clear maximum. Remove terms that are nearly collinear.")
+
+
+def _separation(choices: Choices, theta: Vector, free: Mask) -> tuple[Mask, Vector, Vector] | None:
+    """Find states whose probability the likelihood drives to 0.
+
+    Return the other states, a direction that lowers each lost state by at least 1 and leaves the others level, and
+    the combinations of coefficients that the other states say nothing of.
+    """
+    rows, likeliest = np.arange(len(choices.weights)), choices.chances(theta, choices.seen)[0].argmax(axis=0)
+    lost = choices.allowed & (choices.chances(theta, choices.allowed)[0] * choices.weights < _VANISHED)
+    lost[likeliest, rows] = False
+    units = _units(_even_covariance(choices, choices.allowed, free)) if lost.any() else np.zeros(0)
+    while lost.any():
+        basis = null_space(_even_covariance(choices, choices.allowed & ~lost, free))
+        null = np.zeros((len(theta), basis.shape[1]))
+        null[free] = basis
+        direction = null @ np.linalg.lstsq(basis * units[:, None], theta[free] * units)[0]
+        scores = choices.scores(direction)
+        margins = scores[likeliest, rows] - scores
+        if not (doubtful := lost & (margins < 1e-3)).any():
+            return choices.allowed & ~lost, direction / margins[lost].min(), null
+        lost &= ~doubtful
+    return None
+
+
+def _redundant(null: Vector) -> Mask:
+    """Choose one coefficient to hold still for each combination without information."""
+    chosen, rest = np.zeros(len(null), bool), null / np.maximum(np.linalg.norm(null, axis=1, keepdims=True), 1e-300)
+    for _ in range(null.shape[1]):
+        row = np.argmax(np.linalg.norm(rest, axis=1))
+        chosen[row] = True
+        rest = rest - np.outer(rest @ rest[row], rest[row]) / (rest[row] @ rest[row])
+    return chosen

@@ -1,0 +1,110 @@
+"""Check the arguments of terms, and read attributes and levels as statnet does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, some, suggest
+from tiewise.limits import MAX_COEFFICIENTS, MAX_NODES
+from tiewise.network import Network
+from tiewise.terms.formula import Call
+
+Mask = NDArray[np.bool_] | None
+
+
+def text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a name in quotes, such as 'gender'.")
+    return value
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be TRUE or FALSE.")
+    return value
+
+
+def number(value: Any, name: str, least: float = 0, most: float = 100) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        raise InputError(f"{name} must be one number from {least:g} to {most:g}.")
+    return float(value)
+
+
+def counts(value: Any, name: str, least: int = 0) -> tuple[int, ...]:
+    values = value if isinstance(value, tuple) else (value,)
+    if not values or not all(type(x) is int and least <= x <= MAX_NODES for x in values):
+        raise InputError(f"{name} must be whole numbers from {least} up, such as 2, 2:4 or c(2, 4).")
+    return values
+
+
+def choice(value: Any, name: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {some(choices, 12)}.")
+    return str(value)
+
+
+def shown(value: Any) -> str:
+    """Write a number or a level as R writes it in a coefficient's label."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def mode_mask(net: Network, mode: int) -> NDArray[np.bool_]:
+    """Say which nodes belong to mode 1 or 2. Mode 0 is every node."""
+    first = np.arange(net.n_nodes) < net.first_mode
+    return first if mode == 1 else ~first if mode == 2 else np.ones(net.n_nodes, bool)
+
+
+def categories(net: Network, attr: Any, needed: Mask = None) -> tuple[str, NDArray[np.int64], list[Any]]:
+    """Return the name, the codes and the sorted levels of one attribute, or of the combinations of several."""
+    names = [text(name, "The attribute") for name in (attr if isinstance(attr, tuple) and attr else (attr,))]
+    read = [net.categories(name, needed) for name in names]
+    if len(read) == 1:
+        return names[0], read[0][0].astype(np.int64), read[0][1]
+    found, codes = np.unique(np.column_stack([codes for codes, _ in read]), axis=0, return_inverse=True)
+    unneeded = int(found[0, 0] < 0)
+    levels = [".".join(shown(read[k][1][code]) for k, code in enumerate(row)) for row in found[unneeded:]]
+    return ".".join(names), codes - unneeded, levels
+
+
+def select(levels: Sequence[Any], wanted: Any, name: str = "levels") -> list[int]:
+    """Return the positions of the chosen levels.
+
+    As in statnet, numbers are positions from 1 and negative ones leave levels out; text and ``I(...)`` are values.
+    """
+    if wanted is None or wanted is True:
+        return list(range(len(levels)))
+    items = wanted if isinstance(wanted, tuple) else (wanted,)
+    if len(items) == 1 and isinstance(items[0], Call) and items[0].name == "I" and len(items[0].args) == 1:
+        inside = items[0].args[0]
+        items = tuple(map(shown, inside if isinstance(inside, tuple) else (inside,)))
+    if all(isinstance(item, str) for item in items):
+        known = {shown(level): place for place, level in enumerate(levels)}
+        if unknown := [item for item in items if item not in known]:
+            raise InputError(f"There is no level {unknown[0]!r}. {suggest(unknown[0], known)}")
+        return list(dict.fromkeys(known[item] for item in items))
+    if all(isinstance(item, bool) for item in items):
+        return [place for place in range(len(levels)) if items[place % len(items)]]
+    if all(type(item) is int and 1 <= item <= len(levels) for item in items):
+        return list(dict.fromkeys(item - 1 for item in items))
+    if all(type(item) is int and 1 <= -item <= len(levels) for item in items):
+        return [place for place in range(len(levels)) if -place - 1 not in items]
+    raise InputError(
+        f"Numbers in {name} are positions from 1 to {len(levels)} among the sorted levels, and negative ones leave "
+        f"levels out. To choose by value, put the values in quotes or in I(...): {some(map(shown, levels))}."
+    )
+
+
+def places(chosen: Sequence[int], count: int) -> NDArray[np.int64]:
+    """Return each level's place among the chosen ones, or -1. One more -1 at the end serves the code -1."""
+    if not 0 < len(chosen) <= MAX_COEFFICIENTS:
+        raise InputError(
+            f"This term would have {len(chosen):,} coefficients, and needs from 1 to {MAX_COEFFICIENTS:,}. "
+            "Check how many values the attribute takes; by default, most terms leave out the first."
+        )
+    table = np.full(count + 1, -1)
+    table[list(chosen)] = np.arange(len(chosen))
+    return table

@@ -1,0 +1,204 @@
+"""The first generation: ties that depend on their ends' attributes, and on no other tie."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.errors import InputError, suggest
+from tiewise.limits import MAX_COEFFICIENTS
+from tiewise.network import Network
+from tiewise.terms import arguments as check
+from tiewise.terms.arguments import shown
+from tiewise.terms.definition import ANY, DIRECTED, SYMMETRIC, TWO_MODE, Generation, Statistics, define
+from tiewise.terms.products import Factor, Product, column, equal, gap, lookup
+
+FIRST = Generation.BERNOULLI
+
+
+@define("edges", ANY, FIRST)
+def edges(net: Network) -> Statistics:
+    """The number of ties. Its coefficient is the baseline log-odds of a tie."""
+    return Statistics(["edges"], ["baseline"], [Product()])
+
+
+def by_end(codes: NDArray[np.int64], table: NDArray[np.int64], tail: bool) -> Factor:
+    """Choose the statistic by the level at one end of the tie."""
+    codes = codes % len(table)
+    return column(codes, 0, table[:, None]) if tail else column(0, codes, table[None, :])
+
+
+def matching(net: Network, attr: Any, diff: Any, levels: Any) -> tuple[list[str], list[str], tuple[Factor, ...]]:
+    """Return the ends of the labels, the words and the factors that count pairs with equal values."""
+    name, codes, found = check.categories(net, attr)
+    chosen = check.select(found, levels)
+    if check.flag(diff, "diff"):
+        factors = equal(codes), by_end(codes, check.places(chosen, len(found)), tail=True)
+        values = [shown(found[k]) for k in chosen]
+        return [f"{name}.{value}" for value in values], [f"both {name} {value}" for value in values], factors
+    kept = () if len(chosen) == len(found) else (gap(np.isin(codes, chosen), 0),)
+    return [name], [f"same {name}"], (equal(codes), *kept)
+
+
+@define("nodematch", ANY, FIRST)
+def nodematch(net: Network, attr: Any, diff: Any = False, *, levels: Any = None) -> Statistics:
+    """Ties between nodes with the same value; with `diff=TRUE`, for each value."""
+    labels, words, factors = matching(net, attr, diff, levels)
+    return Statistics([f"nodematch.{label}" for label in labels], words, [Product(factors)])
+
+
+def mixing_cells(net: Network, attr: Any, levels: Any, levels2: Any) -> Statistics:
+    """Return a statistic for each chosen cell of the mixing table, counted down its columns."""
+    sides = []
+    for mode in (1, 2):
+        name, codes, found = check.categories(net, attr, check.mode_mask(net, mode) if net.two_mode else None)
+        chosen = check.select(found, levels)
+        place = check.places(chosen, len(found))[codes] % (len(chosen) + 1)
+        sides.append((place, [shown(found[k]) for k in chosen]))
+    (tails, rows), (heads, columns) = sides
+    if len(rows) * len(columns) > 20 * MAX_COEFFICIENTS:
+        raise InputError(f"The attribute {name!r} has too many values for a mixing table. Choose some with levels=.")
+    square = net.directed or net.two_mode
+    cells = [(a, b) for b in range(len(columns)) for a in range(len(rows) if square else b + 1)]
+    chosen = check.select([f"{rows[a]}.{columns[b]}" for a, b in cells], levels2, "levels2")
+    table = np.full((len(rows) + 1, len(columns) + 1), -1)
+    table[tuple(np.transpose(cells))] = check.places(chosen, len(cells))[:-1]
+    pairs = [(rows[cells[k][0]], columns[cells[k][1]]) for k in chosen]
+    return Statistics(
+        [f"mix.{name}.{a}.{b}" for a, b in pairs],
+        [f"{name} {a} {'to' if net.directed else 'with'} {b}" for a, b in pairs],
+        [Product((column(tails, heads, table if square else np.maximum(table, table.T)),))],
+    )
+
+
+@define("nodemix", ANY, FIRST)
+def nodemix(net: Network, attr: Any, *, levels: Any = None, levels2: Any = -1) -> Statistics:
+    """Ties for each pair of values. The first cell of the mixing table is the baseline."""
+    return mixing_cells(net, attr, levels, levels2)
+
+
+def _needed(net: Network, ends: tuple[bool, ...]) -> check.Mask:
+    return check.mode_mask(net, 1 if ends[0] else 2) if net.two_mode and len(ends) == 1 else None
+
+
+def _factor(label: str, ends: tuple[bool, ...], word: str, net: Network, attr: Any, *, levels: Any = -1) -> Statistics:
+    name, codes, found = check.categories(net, attr, _needed(net, ends))
+    chosen = check.select(found, levels)
+    table, values = check.places(chosen, len(found)), [shown(found[k]) for k in chosen]
+    return Statistics(
+        [f"{label}.{name}.{value}" for value in values],
+        [f"{word} of {name} {value}" for value in values],
+        [Product((by_end(codes, table, tail),)) for tail in ends],
+    )
+
+
+def _covariate(label: str, ends: tuple[bool, ...], word: str, net: Network, attr: Any) -> Statistics:
+    x = net.numbers(check.text(attr, "The attribute"), _needed(net, ends))
+    both = gap(x if True in ends else 0, -x if False in ends else 0)
+    return Statistics([f"{label}.{attr}"], [f"{word} by {attr}"], [Product((both,))], counts=False)
+
+
+def _each_node(label: str, ends: tuple[bool, ...], word: str, net: Network, *, nodes: Any = -1) -> Statistics:
+    needed = _needed(net, ends)
+    among = np.arange(net.n_nodes) if needed is None else np.flatnonzero(needed)
+    chosen = among[check.select(list(net.labels[among]), nodes, "nodes")].tolist()
+    table = check.places(chosen, net.n_nodes)
+    return Statistics(
+        [f"{label}{k + 1}" for k in chosen],
+        [f"{word} of {who}" for who in net.labels[chosen]],
+        [Product((by_end(np.arange(net.n_nodes), table, tail),)) for tail in ends],
+    )
+
+
+for _prefix, _each, _ends, _graphs, _word, _where in [
+    ("node", "sociality", (True, False), ANY, "activity", "either end"),
+    ("nodeo", "sender", (True,), (DIRECTED,), "activity", "the sender"),
+    ("nodei", "receiver", (False,), (DIRECTED,), "popularity", "the receiver"),
+    ("b1", "b1sociality", (True,), (TWO_MODE,), "activity", "the first-mode end"),
+    ("b2", "b2sociality", (False,), (TWO_MODE,), "popularity", "the second-mode end"),
+]:
+    for _name, _build, _meaning in [
+        (f"{_prefix}factor", _factor, f"Ties by the value at {_where}. The first value is the baseline."),
+        (f"{_prefix}cov", _covariate, f"The sum over ties of the number at {_where}."),
+        (_each, _each_node, f"Ties by the node at {_where}. The first node is the baseline."),
+    ]:
+        _suits = SYMMETRIC if _name == "sociality" else _graphs
+        define(_name, _suits, FIRST, _meaning)(partial(_build, _name, _ends, _word))
+
+
+@define("absdiff", ANY, FIRST)
+def absdiff(net: Network, attr: Any, pow: Any = 1) -> Statistics:
+    """The sum over ties of the absolute difference between the ends. A negative coefficient means homophily."""
+    x, power = net.numbers(check.text(attr, "The attribute")), check.number(pow, "pow", 0.01, 10)
+    label = f"absdiff{'' if power == 1 else shown(power)}.{attr}"
+    return Statistics([label], [f"difference in {attr}"], [Product((gap(x, x, below=1, power=power),))])
+
+
+@define("similarity", ANY, FIRST)
+def similarity(net: Network, attr: Any) -> Statistics:
+    """The sum over ties of 1 less the absolute difference over the attribute's range."""
+    x = net.numbers(check.text(attr, "The attribute"))
+    if not (spread := np.ptp(x)):
+        raise InputError(f"Every node has the same {attr!r}, so similarity is not defined. Remove the term.")
+    alike = gap(x, x, above=-1 / spread, below=-1 / spread, level=1)
+    return Statistics([f"similarity.{attr}"], [f"similar {attr}"], [Product((alike,))])
+
+
+@define("diff", (DIRECTED, TWO_MODE), FIRST)
+def diff(net: Network, attr: Any, pow: Any = 1, dir: Any = "t-h", sign_action: Any = "identity") -> Statistics:
+    """The sum over ties of the sender's number less the receiver's, or with `dir="h-t"` the reverse."""
+    x, power = net.numbers(check.text(attr, "The attribute")), check.number(pow, "pow", 0, 10)
+    forward = check.choice(dir, "dir", ["t-h", "tail-head", "b1-b2", "h-t", "head-tail", "b2-b1"]).startswith(
+        ("t", "b1")
+    )
+    action = check.choice(sign_action, "sign.action", ["identity", "abs", "posonly", "negonly"])
+    if not power.is_integer() and action in ("identity", "negonly"):
+        raise InputError("A negative difference has no fractional power. Use sign.action='abs' or 'posonly'.")
+    negative = 1 if action == "abs" else 0 if action == "posonly" else 1 if power and power % 2 == 0 else -1
+    x = x if forward else -x
+    parts = ["diff" + ("" if power == 1 else shown(power)), action * (action != "identity"), dir * (action != "abs")]
+    return Statistics(
+        [".".join(filter(None, [*parts, attr]))],
+        [f"{attr} of {'sender less receiver' if forward else 'receiver less sender'}"],
+        [Product((gap(x, x, above=action != "negonly", below=negative, power=power),))],
+        counts=False,
+    )
+
+
+@define("absdiffcat", ANY, FIRST)
+def absdiffcat(net: Network, attr: Any, *, levels: Any = None) -> Statistics:
+    """Ties for each absolute difference between the ends, other than 0."""
+    values, codes = np.unique(net.numbers(check.text(attr, "The attribute")), return_inverse=True)
+    check.places(range(len(values)), len(values))
+    gaps = np.abs(values[:, None] - values)
+    unit = 10.0 ** np.floor(np.log10(gaps.max() or 1))
+    sizes, cells = np.unique(np.round(gaps / unit, 10) * unit, return_inverse=True)
+    chosen = check.select(sizes[1:].tolist(), levels)
+    table = check.places(chosen, len(sizes) - 1)[cells - 1]
+    kept = [shown(float(sizes[k + 1])) for k in chosen]
+    return Statistics(
+        [f"absdiff.{attr}.{size}" for size in kept],
+        [f"{attr} differs by {size}" for size in kept],
+        [Product((column(codes, codes, table),))],
+    )
+
+
+@define("edgecov", ANY, FIRST)
+def edgecov(net: Network, x: Any) -> Statistics:
+    """The sum over ties of a dyadic covariate of the network."""
+    if check.text(x, "The covariate") not in net.covariates:
+        raise InputError(f"The network has no dyadic covariate {x!r}. {suggest(x, net.covariates)}")
+    cells = sparse.coo_array(net.covariates[x], dtype=float)
+    used = (cells.row != cells.col) & (net.group_codes[cells.row] == net.group_codes[cells.col])
+    if net.two_mode:
+        used &= (cells.row < net.first_mode) & (cells.col >= net.first_mode)
+    matrix = sparse.csr_array((cells.data[used], (cells.row[used], cells.col[used])), cells.shape)
+    if unknown := int((~np.isfinite(matrix.data)).sum()):
+        raise InputError(f"The dyadic covariate {x!r} has {unknown} missing or infinite values. Fill them in.")
+    if not (net.directed or net.two_mode) and (uneven := (matrix != matrix.T).nnz // 2):
+        raise InputError(f"The network is undirected, but {x!r} differs by direction in {uneven} pairs. Symmetrise it.")
+    dense = net.n_nodes**2 <= 8 * matrix.nnz + 100_000
+    factor = lookup(matrix.toarray() if dense else matrix)
+    return Statistics([f"edgecov.{x}"], [str(x)], [Product((factor,))], counts=False)

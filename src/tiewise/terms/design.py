@@ -1,0 +1,240 @@
+"""A formula bound to a network: its statistics, their names and their changes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from inspect import Signature, signature
+from keyword import iskeyword
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, MissingValueError, some, suggest
+from tiewise.limits import MAX_COEFFICIENTS
+from tiewise.network import Network, analysable
+from tiewise.network.pairs import Pairs
+from tiewise.terms import attributes, closure, degrees, partners, reciprocity  # noqa: F401  (they register their terms)
+from tiewise.terms.changes import Tables, new_graph, tabulate, visit
+from tiewise.terms.definition import TERMS, Definition, Generation, Statistics, kind_of
+from tiewise.terms.formula import Call, parse
+from tiewise.terms.operators import Scale, group_predictors, interaction
+from tiewise.terms.products import Product, gap
+
+Vector = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One term of a formula, with its place among the model's statistics."""
+
+    call: Call
+    statistics: Statistics
+    generation: Generation
+    stable_form: str = ""
+    label: str = "{}"
+    wording: str = "{}"
+    scale: Scale | None = None
+    """A multiplier for each group."""
+    offset: bool = False
+    start: int = 0
+
+    @property
+    def columns(self) -> range:
+        return range(self.start, self.start + len(self.statistics.names))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The statistics of a formula on a network. It is plain data, so it can travel with a unit of work."""
+
+    net: Network
+    terms: tuple[Term, ...]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [term.label.replace("{}", name, 1) for term in self.terms for name in term.statistics.names]
+
+    @property
+    def words(self) -> list[str]:
+        return [term.wording.replace("{}", word, 1) for term in self.terms for word in term.statistics.words]
+
+    @cached_property
+    def owners(self) -> list[Term]:
+        """The term of each statistic."""
+        return [term for term in self.terms for _ in term.columns]
+
+    @property
+    def independent(self) -> NDArray[np.bool_]:
+        """Which statistics' changes depend on no other tie."""
+        return np.array([term.generation is Generation.BERNOULLI for term in self.owners])
+
+    @property
+    def offsets(self) -> NDArray[np.bool_]:
+        return np.array([term.offset for term in self.owners])
+
+    @property
+    def decays(self) -> dict[int, float]:
+        """The present value of each estimated decay, by its column. The column before it has its term's weight."""
+        return {term.start + 1: term.statistics.decay for term in self.terms if term.statistics.decay is not None}
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(term.statistics.note for term in self.terms if term.statistics.note))
+
+    def with_decays(self, decays: Mapping[int, float]) -> "Design":
+        """Return the design with its estimated decays at other values."""
+        terms = list(self.terms)
+        for k, term in enumerate(terms):
+            if term.statistics.decay is not None:
+                terms[k] = replace(term, statistics=_bind(self.net, term.call, decay=float(decays[term.start + 1])))
+        return Design(self.net, tuple(terms)) if decays else self
+
+    def products(self, term: Term) -> list[Product]:
+        """Return a term's products, scaled and moved to its columns."""
+        scale = () if term.scale is None else (gap(term.scale[self.net.group_codes], 0),)
+        return [replace(p, factors=p.factors + scale, first=p.first + term.start) for p in term.statistics.products]
+
+    def tables(self, products: list[Product]) -> Tables:
+        """Return what compiled code needs to find the changes of all parts, and of some products."""
+        parts = [(part, term.columns, term.scale) for term in self.terms for part in term.statistics.parts]
+        return tabulate(self.net, parts, products)
+
+    @cached_property
+    def all_tables(self) -> Tables:
+        return self.tables([product for term in self.terms for product in self.products(term)])
+
+    @cached_property
+    def empty(self) -> Vector:
+        """The statistics of a graph without ties."""
+        values = np.zeros(len(self.names))
+        for term in self.terms:
+            scale = 1 if term.scale is None else term.scale[self.net.group_codes]
+            values[term.columns] = term.statistics.empty * np.sum(term.statistics.owners * scale)
+        return values
+
+    def statistics(self, ties: Pairs) -> Vector:
+        """Return the statistics of a graph on the same nodes."""
+        total = self.empty[None].copy()
+        visit(new_graph(self.all_tables, ties), self.all_tables, ties, total, insert=True)
+        return total[0]
+
+    def rows(self, pairs: Pairs, ties: Pairs | None = None) -> Vector:
+        """Return a row for each pair: the statistics with its tie less those without it.
+
+        All other ties are as observed, or as in ``ties``. Undirected pairs have the smaller end first.
+        """
+        ties = self.net.pairs if ties is None else ties
+        graph, rows = new_graph(self.all_tables, ties), np.zeros((len(pairs), len(self.names)))
+        visit(graph, self.all_tables, ties, rows[:0], insert=True)
+        visit(graph, self.all_tables, pairs, rows, insert=False)
+        return rows
+
+    def require_fixed_decays(self, what: str) -> None:
+        """Refuse estimated decays where nothing can estimate them."""
+        for term in self.terms:
+            if term.statistics.decay is not None:
+                form = f"{term.call.name}({term.statistics.decay:g}, fixed=TRUE)"
+                raise term.call.error(f"Without fixed=TRUE a decay is estimated, which {what} cannot do. Write {form}.")
+
+
+def build(net: Network, formula: str | tuple[Call, ...], *, predictors: bool = False) -> Design:
+    """Bind a formula to a network. ``predictors`` admits those that only dyadic regression can use."""
+    terms, start = [], 0
+    for call in parse(formula) if not isinstance(formula, tuple) else formula:
+        for term in _expand(net, call, predictors):
+            terms.append(replace(term, start=start))
+            if (start := terms[-1].columns.stop) > MAX_COEFFICIENTS:
+                raise call.error(f"The formula is past the limit of {MAX_COEFFICIENTS:,} coefficients. Use fewer.")
+    design = Design(net, tuple(terms))
+    if len(repeats := np.flatnonzero(pd.Index(design.names).duplicated())):
+        name = design.names[repeats[0]]
+        raise design.owners[repeats[0]].call.error(f"{name!r} stands twice, so the terms are collinear. Remove one.")
+    return design
+
+
+def statistics(net: Network, formula: str) -> pd.Series:
+    """Return a formula's statistics, such as those of ``"edges + triangle"``. Missing pairs count as no tie."""
+    design = build(net := analysable(net), formula)
+    design.require_fixed_decays("a count of statistics")
+    return pd.Series(design.statistics(net.pairs), design.names, name="observed")
+
+
+def _expand(net: Network, call: Call, predictors: bool) -> Iterator[Term]:
+    if call.name == "offset":
+        if len(call.args) != 1 or call.kwargs:
+            raise call.error("offset takes one term, as in offset(edges). Give its coefficient in offset_coef.")
+        for inside in call.terms(call.args[0]):
+            for term in _expand(net, inside, predictors):
+                if term.statistics.decay is not None:
+                    raise call.error("An offset's decay cannot be estimated. Add fixed=TRUE.")
+                yield replace(term, offset=True, label=f"offset({term.label})")
+    elif call.name == "N":
+        yield from _by_group(net, call, predictors)
+    elif call.name == ":":
+        joint, *others = (_term(net, part, predictors).statistics for part in call.args)
+        try:
+            for other in others:
+                joint = interaction(joint, other)
+        except InputError as problem:
+            raise call.error(str(problem)) from None
+        yield Term(call, joint, Generation.BERNOULLI)
+    else:
+        yield _term(net, call, predictors)
+
+
+def _by_group(net: Network, call: Call, predictors: bool) -> Iterator[Term]:
+    arguments = (*call.args, *call.kwargs.values())
+    if not call.args or len(arguments) > 2 or set(call.kwargs) - {"lm"}:
+        raise call.error("N takes terms and group predictors, as in N(~edges + mutual, lm=~log(n)).")
+    if net.group is None:
+        raise call.error("N is for several groups, and this network has none. Give a list of networks, or a group.")
+    scales = group_predictors(net, call.terms(arguments[1]) if arguments[1:] not in ((), (1,)) else ())
+    for inside in call.terms(call.args[0]):
+        for term in _expand(net, inside, predictors):
+            if term.scale is not None or (term.statistics.decay is not None and len(scales) > 1):
+                raise inside.error("Neither N nor an estimated decay can vary by group. Move it out, or fix the decay.")
+            for name, scale in scales.items():
+                varied = term if name == "1" else replace(term, scale=scale, wording=f"{{}}, by the group's {name}")
+                yield replace(varied, label=f"N({name})~{term.label}")
+
+
+def _term(net: Network, call: Call, predictors: bool) -> Term:
+    if call.name in ("Form", "Persist", "Diss"):
+        raise call.error("Change between waves needs tiewise.ergm with a Panel, and Form(...) + Persist(...) alone.")
+    if call.name not in TERMS:
+        raise call.error(f"There is no term {call.name!r}. {suggest(call.name, TERMS)}")
+    definition = TERMS[call.name]
+    if definition.predictor and not predictors:
+        raise call.error(f"{call.name} is a predictor for logit and qap, and no statistic. Try gwesp or triangle.")
+    if (kind := kind_of(net)) not in definition.graphs:
+        others = suggest(call.name, [name for name, other in TERMS.items() if kind in other.graphs])
+        raise call.error(f"{call.name} is for {' or '.join(definition.graphs)} networks; this one is {kind}. {others}")
+    return Term(call, _bind(net, call), definition.generation, definition.stable_form)
+
+
+def parameters(definition: Definition) -> Signature:
+    """Return the arguments that a formula can give a term."""
+    whole = signature(definition.build)
+    return whole.replace(parameters=list(whole.parameters.values())[1:])
+
+
+def _bind(net: Network, call: Call, **overrides: Any) -> Statistics:
+    definition = TERMS[call.name]
+    known = parameters(definition)
+    keywords = {key.replace(".", "_") + "_" * iskeyword(key): value for key, value in call.kwargs.items()}
+    spelled = [name.rstrip("_").replace("_", ".") for name in known.parameters]
+    takes = f"{call.name} takes {some(spelled, 9) if spelled else 'no arguments'}."
+    if unknown := [key for key in keywords if key not in known.parameters]:
+        raise call.error(f"There is no argument {unknown[0].rstrip('_')!r}: {takes}")
+    try:
+        arguments = known.bind(*call.args, **keywords).arguments
+    except TypeError as problem:
+        raise call.error(f"The arguments do not fit ({problem}): {takes}") from None
+    try:
+        return definition.build(net, **arguments | overrides)
+    except MissingValueError as problem:
+        raise MissingValueError(str(call.error(str(problem)))) from None
+    except InputError as problem:
+        raise call.error(str(problem)) from None

@@ -1,0 +1,64 @@
+"""Terms made of other terms: interactions, and coefficients that vary with a group's attributes."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError
+from tiewise.limits import MAX_COEFFICIENTS
+from tiewise.network import Network
+from tiewise.terms import arguments as check
+from tiewise.terms.definition import Statistics
+from tiewise.terms.formula import Call
+
+Scale = NDArray[np.float64]
+
+
+def interaction(a: Statistics, b: Statistics) -> Statistics:
+    """Return the products of two dyad-independent terms' statistics, the first changing fastest."""
+    if any(term.parts or any(product.reciprocal for product in term.products) for term in (a, b)):
+        raise InputError("Only terms that depend on no other tie can interact, such as nodematch and nodefactor.")
+    if max(len(a.names) * len(b.names), len(a.products) * len(b.products)) > MAX_COEFFICIENTS:
+        raise InputError(f"This interaction is past the limit of {MAX_COEFFICIENTS:,} coefficients. Use fewer levels.")
+    return Statistics(
+        [f"{x}:{y}" for y in b.names for x in a.names],
+        [f"{x} × {y}" for y in b.words for x in a.words],
+        [x.times(y, len(a.names)) for y in b.products for x in a.products],
+        counts=a.counts and b.counts,
+    )
+
+
+def group_predictors(net: Network, calls: tuple[Call, ...]) -> dict[str, Scale]:
+    """Return a value for each group of the intercept and of each predictor, by label.
+
+    A predictor is ``n``, the group's size, or an attribute that is constant within groups, or the log of either.
+    Text attributes, and those inside ``factor()``, give an indicator for every level but the first.
+    """
+    found = {"1": np.ones(net.group_codes.max() + 1)}
+    for call in calls:
+        if call.name == "1":
+            continue
+        plain = not call.args and not call.kwargs
+        if not (plain or (call.name in ("log", "factor") and len(call.args) == 1 and not call.kwargs)):
+            raise call.error("A group predictor is n, an attribute, or log() or factor() of one.")
+        name = call.name if plain else check.text(call.args[0], "The predictor")
+        values = _by_group(net, name)
+        if call.name == "factor" or (plain and not pd.api.types.is_numeric_dtype(values)):
+            codes, levels = pd.factorize(values, sort=True)
+            found |= {f"{call.text}{check.shown(x)}": 1.0 * (codes == k) for k, x in enumerate(levels) if k}
+        elif plain:
+            found[name] = values.to_numpy(float)
+        elif pd.api.types.is_numeric_dtype(values) and (values > 0).all():
+            found[f"log({name})"] = np.log(values.to_numpy(float))
+        else:
+            raise call.error(f"The log of {name!r} needs positive numbers. Recode it.")
+    return found
+
+
+def _by_group(net: Network, name: str) -> pd.Series:
+    if name == "n" and name not in net.node_table:
+        return pd.Series(np.bincount(net.group_codes))
+    values = net.attribute(name).groupby(net.group_codes)
+    if (values.nunique() > 1).any():
+        raise InputError(f"{name!r} varies within groups, so it is no attribute of a group. Use a node term for it.")
+    return values.first()

@@ -1,0 +1,188 @@
+"""Terms that weigh pairs by their number of shared partners.
+
+In a directed graph, node k is a partner of the pair (a, b) by one of five types: OTP a→k→b, ITP b→k→a, OSP a→k←b,
+ISP a←k→b, and RTP a↔k↔b. The first four are what a row of a and a row of b have in common.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tiewise.engine.compile import inline, inner
+from tiewise.engine.graph import Graph, common, count_common, degree, has, member
+from tiewise.errors import InputError
+from tiewise.network import Network
+from tiewise.terms import arguments as check
+from tiewise.terms.definition import ANY, ONE_MODE, TWO_MODE, Generation, Part, Statistics, Workspace, define
+from tiewise.terms.weights import Weights, add_step, add_weight, exactly, geometric, ranges
+
+CIRCUIT = Generation.CIRCUIT
+_ROWS = {"OTP": (0, 1), "ITP": (1, 0), "OSP": (0, 0), "ISP": (1, 1), "RTP": (0, 0)}
+"""Whether the partners are among the senders to a, and to b, rather than among their receivers."""
+
+
+def _undirected_edgewise(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    count = common(g, i, j)
+    add_weight(t, count)
+    for place in range(count):
+        k = np.int64(g.found[place])
+        add_step(t, count_common(g, i, k) - present)
+        add_step(t, count_common(g, j, k) - present)
+
+
+def _directed_edgewise(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    first, second = t.options[0] * g.back, t.options[1] * g.back
+    add_weight(t, count_common(g, i + first, j + second))
+    a, partner = (j, i) if first else (i, j)
+    for place in range(common(g, a, partner + g.back - second)):
+        add_step(t, count_common(g, a + first, g.found[place] + second) - present)
+    b, partner = (j, i) if second else (i, j)
+    for place in range(common(g, b + g.back, partner + g.back - first)):
+        add_step(t, count_common(g, b + second, g.found[place] + first) - present)
+
+
+@inline
+def _gain_partner(g: Graph, t: Workspace, node: int, own: int, partner: int, other: int, present: int) -> None:
+    """Step up every pair of the node that the partner now serves. ``own`` and ``other`` offset the pair's rows."""
+    row = partner + g.back - other
+    for place in range(degree(g, row)):
+        far = member(g, row, place)
+        if far != node:
+            add_step(t, count_common(g, node + own, far + other) - present)
+
+
+def _dyadwise(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    for side in range(t.options[2], t.options[3]):
+        own, other = t.options[side] * g.back, t.options[1 - side] * g.back
+        node, partner = (j, i) if t.options[side] else (i, j)
+        _gain_partner(g, t, node, own, partner, other, present)
+
+
+@inner
+def _mutual_partners(g: Graph, a: int, b: int) -> Any:
+    count = 0
+    for place in range(degree(g, a)):
+        k = member(g, a, place)
+        count += has(g, k, a) & has(g, b, k) & has(g, k, b)
+    return count
+
+
+def _reciprocated(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    edgewise = t.options[0]
+    if edgewise:
+        add_weight(t, _mutual_partners(g, i, j))
+    for side in range(2 * has(g, j, i)):
+        node, partner = (j, i) if side else (i, j)
+        for place in range(degree(g, partner)):
+            far = member(g, partner, place)
+            if far != node and has(g, far, partner):
+                for _ in range(has(g, node, far) + has(g, far, node) if edgewise else 2):
+                    add_step(t, _mutual_partners(g, node, far) - present)
+
+
+def _edgewise(net: Network, kind: str, weights: Weights) -> Statistics:
+    change = _reciprocated if kind == "RTP" else _directed_edgewise if net.directed else _undirected_edgewise
+    part = Part(change, (1,) if kind == "RTP" else _ROWS[kind], weights.table)
+    return Statistics(weights.names, weights.words, parts=[part], **weights.more)
+
+
+def _all_pairs(net: Network, kind: str, weights: Weights, mode: int = 0) -> Statistics:
+    sides = (mode - 1, mode) if mode else (0, 2)
+    part = Part(_reciprocated if kind == "RTP" else _dyadwise, (*_ROWS[kind], *sides), weights.table)
+    among = check.mode_mask(net, mode)
+    owners = among * (np.bincount(net.group_codes, among)[net.group_codes] - 1) / (1 if net.directed else 2)
+    return Statistics(weights.names, weights.words, (), [part], weights.table[0], owners, **weights.more)
+
+
+def _non_ties(net: Network, kind: str, weights: Weights) -> Statistics:
+    pairs, ties = _all_pairs(net, kind, weights), _edgewise(net, kind, replace(weights, table=-weights.table))
+    return replace(pairs, parts=[*pairs.parts, *ties.parts])
+
+
+def _typed(net: Network, label: str, kind: Any) -> tuple[str, str]:
+    checked = check.choice(kind.upper() if isinstance(kind, str) else kind, "type", list(_ROWS))
+    if not net.directed and checked != "OTP":
+        raise InputError("Shared partners have types only in a directed network. Remove type=.")
+    return f"{label}.{checked}" if net.directed else label, checked
+
+
+Family = Callable[[Network, str, Weights], Statistics]
+
+
+def _counted(label: str, family: Family, word: str, net: Network, d: Any, type: Any = "OTP") -> Statistics:
+    label, kind = _typed(net, label, type)
+    return family(net, kind, exactly(net, d, label, f"{word} with {{}} shared partners"))
+
+
+def _weighted(
+    label: str, family: Family, word: str, net: Network, decay: Any = None, fixed: Any = False, *, type: Any = "OTP"
+) -> Statistics:
+    label, kind = _typed(net, label, type)
+    return family(net, kind, geometric(net, decay, fixed, (label, label), word))
+
+
+_FAMILIES: list[tuple[str, Family, tuple[str, ...], str, str]] = [
+    ("esp", _edgewise, ONE_MODE, "ties", "closure through shared partners"),
+    ("dsp", _all_pairs, ANY, "pairs", "pairs with shared partners"),
+    ("nsp", _non_ties, ONE_MODE, "untied pairs", "untied pairs with shared partners"),
+    ("b1dsp", partial(_all_pairs, mode=1), (TWO_MODE,), "first-mode pairs", "first-mode pairs with shared partners"),
+    ("b2dsp", partial(_all_pairs, mode=2), (TWO_MODE,), "second-mode pairs", "second-mode pairs with shared partners"),
+]
+for _name, _family, _graphs, _units, _word in _FAMILIES:
+    _alias = _graphs != (TWO_MODE,)
+    define(
+        _name + f" d{_name}" * _alias,
+        _graphs,
+        CIRCUIT,
+        f"{_units.capitalize()} with exactly d shared partners.",
+        stable_form=f"gw{_name}(0.5, fixed=TRUE)",
+    )(partial(_counted, _name, _family, _units))
+    define(
+        f"gw{_name}" + f" dgw{_name}" * _alias,
+        _graphs,
+        CIRCUIT,
+        f"{_units.capitalize()} weighted geometrically by their shared partners: each further one counts for less.",
+    )(partial(_weighted, f"gw{_name}", _family, _word))
+
+
+@define("transitiveties", ONE_MODE, CIRCUIT)
+def transitiveties(net: Network) -> Statistics:
+    """Ties from a to b that some path a→k→b runs beside."""
+    return _edgewise(net, "OTP", Weights(["transitiveties"], ["transitive ties"], ranges(net, [1], [np.inf])))
+
+
+@define("cyclicalties", ONE_MODE, CIRCUIT)
+def cyclicalties(net: Network) -> Statistics:
+    """Ties from a to b that some path b→k→a turns into a cycle."""
+    return _edgewise(net, "ITP", Weights(["cyclicalties"], ["ties in three-cycles"], ranges(net, [1], [np.inf])))
+
+
+def _matched_stars(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    node, centre = (i, j) if t.options[0] == 1 else (j, i)
+    if t.table[node, 1] >= 0:
+        for place in range(degree(g, centre)):
+            other = member(g, centre, place)
+            t.out[np.int64(t.table[node, 1])] += other != node and t.table[other, 0] == t.table[node, 0]
+
+
+def _mode_match(mode: int, net: Network, attr: Any, diff: Any = False, *, levels: Any = None) -> Statistics:
+    name, codes, found = check.categories(net, attr, check.mode_mask(net, mode))
+    chosen = check.select(found, levels)
+    if check.flag(diff, "diff"):
+        columns, values = check.places(chosen, len(found))[codes], [check.shown(found[k]) for k in chosen]
+        labels, words = [f"{name}.{x}" for x in values], [f"both {name} {x}" for x in values]
+    else:
+        columns, labels, words = np.isin(codes, chosen) - 1, [name], [f"same {name}"]
+    return Statistics(
+        [f"b{mode}nodematch.{label}" for label in labels],
+        [f"shared partners, {word}" for word in words],
+        parts=[Part(_matched_stars, (mode,), np.column_stack([codes, columns]).astype(float))],
+    )
+
+
+for _mode, _ordinal in [(1, "first"), (2, "second")]:
+    _meaning = f"Two-step paths between {_ordinal}-mode nodes with the same value."
+    define(f"b{_mode}nodematch", (TWO_MODE,), Generation.MARKOV, _meaning)(partial(_mode_match, _mode))
