@@ -15,7 +15,7 @@ _HOMES = {
     "measures.summaries": ["describe", "mixing", "triad_census"],
     "terms.design": ["statistics"],
     "terms.custom": ["term"],
-    "models.random": ["Bernoulli", "FixedTies", "FixedDyads", "Configuration", "SmallWorld"],
+    "models.random": ["Bernoulli", "FixedTies", "FixedDyads", "Configuration", "StubMatching", "SmallWorld"],
     "models.logit": ["logit"],
     "models.ergm": ["ergm", "ERGM"],
     "models.alaam": ["alaam"],

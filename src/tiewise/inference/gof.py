@@ -16,8 +16,8 @@ from tiewise.measures.graph import Graph
 from tiewise.measures.paths import Nodes, choose_sources
 from tiewise.measures.profile import Profile, Tally, profile
 from tiewise.measures.similarity import within_counts
-from tiewise.models.base import Model
-from tiewise.network import Network, analysable
+from tiewise.models.observed import observed_network
+from tiewise.network import Network
 from tiewise.network.pairs import Pairs, no_pairs, without
 
 _LEAST_DRAWS, _MOST_CATEGORIES = 19, 40
@@ -57,30 +57,6 @@ def gof(
     drawn = model.measure(measure, draws or (500 if net.n_nodes + net.n_ties < 50_000 else 100), seed, runner)
     note = f"The {len(net.missing):,} missing pairs are left out of the observed network and of every draw alike."
     return GoodnessOfFit.from_profiles(observed, drawn, seed, [note] if len(net.missing) else [])
-
-
-def observed_network(model: Any, net: Network | None) -> Network:
-    """Return the network to compare with a model's draws, having checked that they are comparable."""
-    if not isinstance(model, Model):
-        raise InputError(f"Expected a model or a fit, such as Bernoulli.fit(net), but got a {type(model).__name__}.")
-    net = getattr(model, "network", None) if net is None else net
-    if net is None:
-        raise InputError("This model was built from parameters, so also give the network to compare it with.")
-    net, drawn = analysable(net), model.template
-    differences = {
-        "number of nodes": net.n_nodes != drawn.n_nodes,
-        "direction": net.directed != drawn.directed,
-        "modes": net.first_mode != drawn.first_mode,
-        "node labels or their order": getattr(model, "network", None) is not None
-        and not net.labels.astype(str).equals(drawn.labels.astype(str)),
-        "groups": not np.array_equal(net.group_codes, drawn.group_codes),
-        "impossible pairs": not np.array_equal(net.impossible, drawn.impossible),
-        "forced pairs": not np.array_equal(net.forced, drawn.forced),
-    }
-    for what, differs in differences.items():
-        if differs:
-            raise InputError(f"The network and the model differ in their {what}. Fit the model to this network.")
-    return net
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ TRIADS = {
 """Davis and Leinhardt's 16 types, each with the ties of one example on the nodes 0, 1 and 2."""
 UNDIRECTED = [0, 2, 10, 15]
 """The types with 0, 1, 2 and 3 undirected ties."""
+TRIANGLES = np.array([0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 2, 2, 2, 4, 8])
+"""The transitive and cyclic triples of each type, which a directed graph counts as its triangles."""
 _OUT, _IN, _MUTUAL, _UNKNOWN = 1, 2, 3, 4
 _REVERSED = (0, _IN, _OUT, _MUTUAL, _UNKNOWN)
 _SLICE = 50_000_000

@@ -1,0 +1,36 @@
+"""The network that a model is compared with."""
+
+from typing import Any
+
+import numpy as np
+
+from tiewise.errors import InputError
+from tiewise.models.base import Model
+from tiewise.network import Network, analysable
+
+
+def observed_network(model: Any, net: Network | None) -> Network:
+    """Return ``net``, or else the network that the model was fitted to, having checked that the model can draw it."""
+    if not isinstance(model, Model):
+        raise InputError(f"Expected a model or a fit, such as Bernoulli.fit(net), but got a {type(model).__name__}.")
+    fitted = getattr(model, "network", None)
+    if net is None and fitted is None:
+        raise InputError("This model was built from parameters, so also give the network to compare it with.")
+    net, drawn = analysable(fitted if net is None else net), model.template
+    differences = {
+        "number of nodes": net.n_nodes != drawn.n_nodes,
+        "direction": net.directed != drawn.directed,
+        "modes": net.first_mode != drawn.first_mode,
+        "node labels or their order": fitted is not None and not _same_labels(net, drawn),
+        "groups": not np.array_equal(net.group_codes, drawn.group_codes),
+        "impossible pairs": not np.array_equal(net.impossible, drawn.impossible),
+        "forced pairs": not np.array_equal(net.forced, drawn.forced),
+    }
+    for what, differs in differences.items():
+        if differs:
+            raise InputError(f"The network and the model differ in their {what}. Fit the model to this network.")
+    return net
+
+
+def _same_labels(a: Network, b: Network) -> bool:
+    return a.labels.equals(b.labels) or a.labels.astype(str).equals(b.labels.astype(str))

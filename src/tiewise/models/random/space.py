@@ -1,0 +1,119 @@
+"""Draw pairs from all that a network could have, in time proportional to the number drawn."""
+
+from dataclasses import dataclass
+from math import log, log1p, sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from tiewise.engine.compile import kernel
+from tiewise.engine.random import Stream, below, uniform
+from tiewise.errors import InputError
+from tiewise.limits import MAX_DRAWN_TIES
+from tiewise.network import Network
+from tiewise.network.pairs import Pairs, union, without
+
+_RECTANGLE, _SQUARE, _TRIANGLE = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Space:
+    """The pairs of a network, as blocks between cells of nodes that share a group, a mode and a category."""
+
+    order: NDArray[np.int32]
+    """The nodes, cell by cell."""
+    blocks: NDArray[np.int64]
+    """For each block: its first row in ``order``, number of rows, first column, number of columns, and shape."""
+    categories: NDArray[np.int64]
+    """The categories of each block's rows and columns."""
+    directed: bool
+    excluded: Pairs
+
+    @classmethod
+    def of(cls, net: Network, *excluded: Pairs, codes: NDArray[np.int32] | None = None) -> "Space":
+        """Return the pairs of a network without the ``excluded`` sets, in blocks by the nodes' category ``codes``."""
+        codes = np.zeros(net.n_nodes, np.int32) if codes is None else codes
+        second = (np.arange(net.n_nodes) >= net.first_mode) & net.two_mode
+        cell = ((2 * net.group_codes.astype(np.int64) + second) << 32) | codes
+        order = np.argsort(cell, kind="stable").astype(np.int32)
+        starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
+        sizes, heads = np.diff(starts, append=net.n_nodes), order[starts]
+        cells = pd.DataFrame({"group": net.group_codes[heads], "cell": np.arange(len(heads))})
+        a, b = cells.merge(cells, on="group")[["cell_x", "cell_y"]].to_numpy().T
+        kept = second[heads[a]] < second[heads[b]] if net.two_mode else (a <= b) | net.directed
+        a, b = a[kept], b[kept]
+        shape = np.where(a != b, _RECTANGLE, _SQUARE if net.directed else _TRIANGLE)
+        blocks = np.column_stack([starts[a], sizes[a], starts[b], sizes[b], shape])
+        categories = np.column_stack([codes[heads[a]], codes[heads[b]]]).astype(np.int64)
+        return cls(order, blocks, categories, net.directed, union(net.pairs[:0], *excluded))
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of pairs in each block, the excluded ones among them."""
+        _, rows, _, columns, shape = self.blocks.T
+        return rows * (columns - (shape != _RECTANGLE)) // (1 + (shape == _TRIANGLE))
+
+    @property
+    def size(self) -> int:
+        return int(self.sizes.sum()) - len(self.excluded)
+
+    def scatter(self, probability: ArrayLike, rng: Stream) -> Pairs:
+        """Take each pair independently, with one probability or with one for each block."""
+        chances = np.full(len(self.blocks), probability, float)
+        mean = self.sizes @ chances
+        if mean > MAX_DRAWN_TIES:
+            raise InputError(
+                f"A draw would have about {mean:,.0f} ties, past the limit of {MAX_DRAWN_TIES:,}. Use a sparser model."
+            )
+        pairs = np.empty((int(mean + 10 * sqrt(mean)) + 30, 2), np.int32)
+        pairs = pairs[: _scatter(self.order, self.blocks, chances, self.directed, rng, pairs)]
+        return without(pairs, self.excluded) if len(self.excluded) else pairs
+
+    def choose(self, count: int, rng: Stream) -> Pairs:
+        """Take exactly ``count`` pairs, each such set being equally likely: a few too many, less a random surplus."""
+        chance = min(1.0, (count + 2 * sqrt(count)) / max(self.size, 1))
+        while len(pairs := self.scatter(chance, rng)) < count:
+            pass
+        shuffle_tail(pairs, len(pairs) - count, rng)
+        return pairs[:count]
+
+
+@kernel
+def shuffle_tail(pairs: Any, count: int, rng: Any) -> None:
+    """Move a random choice of ``count`` pairs to the end."""
+    for last in range(len(pairs) - 1, len(pairs) - 1 - count, -1):
+        other = below(rng, last + 1)
+        for side in range(2):
+            pairs[last, side], pairs[other, side] = pairs[other, side], pairs[last, side]
+
+
+@kernel
+def _scatter(order: Any, blocks: Any, chances: Any, directed: bool, rng: Any, pairs: Any) -> int:
+    """Jump from each pair to the next by a geometric gap (Batagelj and Brandes, 2005)."""
+    count = 0
+    for block in range(len(blocks)):
+        if chances[block] == 0:
+            continue
+        top, rows, left, shape = blocks[block, 0], blocks[block, 1], blocks[block, 2], blocks[block, 4]
+        width = blocks[block, 3] - (shape != _RECTANGLE)
+        scale, row, column = 1 / log1p(-chances[block]), 0, -1
+        while width and count < len(pairs):
+            gap = log(1 - uniform(rng)) * scale
+            if not gap < 1e18:
+                break
+            column += 1 + int(gap)
+            if shape == _TRIANGLE:
+                while column >= width and row < rows:
+                    row += 1
+                    column += row - width
+            elif column >= width:
+                row += column // width
+                column %= width
+            if row >= rows:
+                break
+            i, j = order[top + row], order[left + column + ((shape != _RECTANGLE) & (column >= row))]
+            pairs[count, 0], pairs[count, 1] = (i, j) if directed or i < j else (j, i)
+            count += 1
+    return count
