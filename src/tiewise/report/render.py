@@ -1,15 +1,29 @@
-"""Turn a result's summary into text."""
+"""Any result in any format."""
 
-from tiewise.results import Result, Summary, Table
+from tiewise.errors import InputError, suggest
+from tiewise.report.blocks import Writer
+from tiewise.report.markup import TABLE_STYLE, HtmlWriter, LatexWriter, MarkdownWriter
+from tiewise.report.plain_data import to_json
+from tiewise.report.terminal import TextWriter
+from tiewise.results import Result, Summary
+
+_WRITERS: dict[str, type[Writer]] = {"text": TextWriter, "markdown": MarkdownWriter, "latex": LatexWriter}
+STYLES = (*_WRITERS, "html", "json")
+
+
+def summary_of(result: Result | Summary) -> Summary:
+    """Return what is shown of a result."""
+    if not isinstance(result, Result | Summary):
+        raise InputError(f"Expected a result of tiewise, such as a fit or a test, but got a {type(result).__name__}.")
+    return result.summary() if isinstance(result, Result) else result
 
 
 def render(result: Result | Summary, style: str = "text") -> str:
-    """Return the result as text."""
-    summary = result.summary() if isinstance(result, Result) else result
-    parts = [summary.title]
-    for block in summary.blocks:
-        if isinstance(block, Table):
-            parts.append(f"{block.title}\n{block.frame.to_string(na_rep='')}".lstrip("\n"))
-        else:
-            parts.append(block if isinstance(block, str) else render(block, style))
-    return "\n\n".join(parts)
+    """Return a result as ``"text"``, ``"markdown"``, ``"latex"``, ``"json"`` or an ``"html"`` fragment."""
+    if style not in STYLES:
+        raise InputError(f"There is no style {style!r}. {suggest(style, STYLES)} For xlsx, use tiewise.render_to.")
+    if style == "json":
+        return to_json(result)
+    if style == "html":
+        return f'<div class="tiewise"><style>{TABLE_STYLE}</style>\n{HtmlWriter().write(summary_of(result), 2)}\n</div>'
+    return _WRITERS[style]().write(summary_of(result))

@@ -1,0 +1,45 @@
+"""The walk over a summary that every output format shares."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from tiewise.report.cells import Grid, grid_of, plain, plain_lines
+from tiewise.results import Summary, Table
+
+
+class Code(str):
+    """A block of a summary that is a program: its lines are kept as they are."""
+
+
+class Writer(ABC):
+    """An output format. The text that its methods get is printable, but not yet escaped."""
+
+    most_rows: int | None = None
+
+    @abstractmethod
+    def heading(self, text: str, depth: int) -> str: ...
+
+    @abstractmethod
+    def paragraph(self, text: str) -> str: ...
+
+    @abstractmethod
+    def code(self, text: str) -> str: ...
+
+    @abstractmethod
+    def table(self, grid: Grid) -> str: ...
+
+    def write(self, summary: Summary, depth: int = 0) -> str:
+        return "\n\n".join(self.parts(summary, depth))
+
+    def parts(self, block: str | Table | Summary, depth: int) -> Iterator[str]:
+        if isinstance(block, Summary):
+            if block.title:
+                yield self.heading(plain(block.title), depth)
+            for inner in block.blocks:
+                yield from self.parts(inner, depth + bool(block.title))
+        elif isinstance(block, Table):
+            yield self.table(grid_of(block, self.most_rows))
+        elif isinstance(block, Code):
+            yield self.code(plain_lines(block))
+        elif block:
+            yield self.paragraph(plain(block))
