@@ -1,7 +1,7 @@
 """Check the arguments of terms, and read attributes and levels as statnet does."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,27 @@ from tiewise.terms.formula import Call
 Mask = NDArray[np.bool_] | None
 
 
+class Matches(NamedTuple):
+    """The statistics of a term that counts among like nodes."""
+
+    labels: list[str]
+    words: list[str]
+    codes: NDArray[np.int64]
+    """Each node's value."""
+    columns: NDArray[np.int64]
+    """The statistic that each node counts towards, or -1."""
+
+    @property
+    def table(self) -> NDArray[np.float64]:
+        return np.column_stack([self.codes, self.columns]).astype(float)
+
+
 def text(value: Any, name: str) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{name} must be a name in quotes, such as 'gender'.")
+        raise InputError(
+            f"{name} must be a name in quotes, such as 'gender'. Expressions are not evaluated: add their values "
+            "with net.with_attributes(...) first."
+        )
     return value
 
 
@@ -96,6 +114,40 @@ def select(levels: Sequence[Any], wanted: Any, name: str = "levels") -> list[int
         f"Numbers in {name} are positions from 1 to {len(levels)} among the sorted levels, and negative ones leave "
         f"levels out. To choose by value, put the values in quotes or in I(...): {some(map(shown, levels))}."
     )
+
+
+def older(levels: Any, default: Any, *, keep: Any = None, base: Any = None) -> Any:
+    """Return the levels to select, where statnet's older ``keep=`` or ``base=`` may have chosen them instead."""
+    if keep is None and base is None:
+        return levels
+    if levels != default:
+        raise InputError("The levels are chosen twice. Remove keep= or base=.")
+    if keep is not None:
+        return counts(keep, "keep", least=1)
+    return tuple(-place for place in counts(base, "base") if place) or None
+
+
+def by_level(net: Network, attr: Any, levels: Any, needed: Mask = None) -> tuple[str, NDArray[np.int64], list[str]]:
+    """Return an attribute's name, each node's place among the chosen levels or -1, and those levels as labels."""
+    name, codes, found = categories(net, attr, needed)
+    chosen = select(found, levels)
+    return name, places(chosen, len(found))[codes], [shown(found[k]) for k in chosen]
+
+
+def matches(net: Network, attr: Any, diff: Any, levels: Any, needed: Mask = None) -> "Matches":
+    """Read the arguments of a term that counts only among nodes with the same value."""
+    name, codes, found = categories(net, attr, needed)
+    chosen = select(found, levels)
+    if not flag(diff, "diff"):
+        return Matches([name], [f"same {name}"], codes, np.isin(codes, chosen) - 1)
+    values, columns = [shown(found[k]) for k in chosen], places(chosen, len(found))[codes]
+    return Matches([f"{name}.{x}" for x in values], [f"both {name} {x}" for x in values], codes, columns)
+
+
+def needs_attribute(**given: Any) -> None:
+    """Refuse options that mean nothing without an attribute."""
+    if stray := [name for name, value in given.items() if value is not None and value is not False]:
+        raise InputError(f"{stray[0]}= needs an attribute. Name one, or remove it.")
 
 
 def places(chosen: Sequence[int], count: int) -> NDArray[np.int64]:

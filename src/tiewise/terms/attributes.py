@@ -1,5 +1,6 @@
 """The first generation: ties that depend on their ends' attributes, and on no other tie."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tiewise.errors import InputError, suggest
+from tiewise.errors import InputError
 from tiewise.limits import MAX_COEFFICIENTS
 from tiewise.network import Network
 from tiewise.terms import arguments as check
@@ -24,40 +25,30 @@ def edges(net: Network) -> Statistics:
     return Statistics(["edges"], ["baseline"], [Product()])
 
 
-def by_end(codes: NDArray[np.int64], table: NDArray[np.int64], tail: bool) -> Factor:
-    """Choose the statistic by the level at one end of the tie."""
-    codes = codes % len(table)
-    return column(codes, 0, table[:, None]) if tail else column(0, codes, table[None, :])
+def by_end(columns: NDArray[np.int64], tail: bool) -> Factor:
+    """Choose the statistic that the node at one end of the tie names, or none where that is -1."""
+    table = np.arange(-1, columns.max() + 1)
+    return column(columns + 1, 0, table[:, None]) if tail else column(0, columns + 1, table[None, :])
 
 
-def matching(net: Network, attr: Any, diff: Any, levels: Any) -> tuple[list[str], list[str], tuple[Factor, ...]]:
-    """Return the ends of the labels, the words and the factors that count pairs with equal values."""
-    name, codes, found = check.categories(net, attr)
-    chosen = check.select(found, levels)
-    if check.flag(diff, "diff"):
-        factors = equal(codes), by_end(codes, check.places(chosen, len(found)), tail=True)
-        values = [shown(found[k]) for k in chosen]
-        return [f"{name}.{value}" for value in values], [f"both {name} {value}" for value in values], factors
-    kept = () if len(chosen) == len(found) else (gap(np.isin(codes, chosen), 0),)
-    return [name], [f"same {name}"], (equal(codes), *kept)
+def matching(like: check.Matches) -> tuple[Factor, ...]:
+    """Return the factors that count pairs with equal values."""
+    return (equal(like.codes), by_end(like.columns, tail=True)) if like.columns.any() else (equal(like.codes),)
 
 
 @define("nodematch", ANY, FIRST)
-def nodematch(net: Network, attr: Any, diff: Any = False, *, levels: Any = None) -> Statistics:
+def nodematch(net: Network, attr: Any, diff: Any = False, keep: Any = None, levels: Any = None) -> Statistics:
     """Ties between nodes with the same value; with `diff=TRUE`, for each value."""
-    labels, words, factors = matching(net, attr, diff, levels)
-    return Statistics([f"nodematch.{label}" for label in labels], words, [Product(factors)])
+    like = check.matches(net, attr, diff, check.older(levels, None, keep=keep))
+    return Statistics([f"nodematch.{label}" for label in like.labels], like.words, [Product(matching(like))])
 
 
-def mixing_cells(net: Network, attr: Any, levels: Any, levels2: Any) -> Statistics:
+def mixing_cells(net: Network, attr: Any, levels: Any, levels2: Any, head_levels: Any = None) -> Statistics:
     """Return a statistic for each chosen cell of the mixing table, counted down its columns."""
-    sides = []
-    for mode in (1, 2):
-        name, codes, found = check.categories(net, attr, check.mode_mask(net, mode) if net.two_mode else None)
-        chosen = check.select(found, levels)
-        place = check.places(chosen, len(found))[codes] % (len(chosen) + 1)
-        sides.append((place, [shown(found[k]) for k in chosen]))
-    (tails, rows), (heads, columns) = sides
+    first, second = (check.mode_mask(net, mode) if net.two_mode else None for mode in (1, 2))
+    name, tails, rows = check.by_level(net, attr, levels, first)
+    _, heads, columns = check.by_level(net, attr, levels if head_levels is None else head_levels, second)
+    tails, heads = tails % (len(rows) + 1), heads % (len(columns) + 1)
     if len(rows) * len(columns) > 20 * MAX_COEFFICIENTS:
         raise InputError(f"The attribute {name!r} has too many values for a mixing table. Choose some with levels=.")
     square = net.directed or net.two_mode
@@ -74,23 +65,36 @@ def mixing_cells(net: Network, attr: Any, levels: Any, levels2: Any) -> Statisti
 
 
 @define("nodemix", ANY, FIRST)
-def nodemix(net: Network, attr: Any, *, levels: Any = None, levels2: Any = -1) -> Statistics:
+def nodemix(
+    net: Network,
+    attr: Any,
+    base: Any = None,
+    b1levels: Any = None,
+    b2levels: Any = None,
+    levels: Any = None,
+    levels2: Any = -1,
+) -> Statistics:
     """Ties for each pair of values. The first cell of the mixing table is the baseline."""
-    return mixing_cells(net, attr, levels, levels2)
+    cells = check.older(levels2, -1, base=base)
+    if b1levels is None and b2levels is None:
+        return mixing_cells(net, attr, levels, cells)
+    if not net.two_mode or levels is not None:
+        raise InputError("b1levels and b2levels take the place of levels in a two-mode network. Use levels alone.")
+    return mixing_cells(net, attr, b1levels, cells, True if b2levels is None else b2levels)
 
 
 def _needed(net: Network, ends: tuple[bool, ...]) -> check.Mask:
     return check.mode_mask(net, 1 if ends[0] else 2) if net.two_mode and len(ends) == 1 else None
 
 
-def _factor(label: str, ends: tuple[bool, ...], word: str, net: Network, attr: Any, *, levels: Any = -1) -> Statistics:
-    name, codes, found = check.categories(net, attr, _needed(net, ends))
-    chosen = check.select(found, levels)
-    table, values = check.places(chosen, len(found)), [shown(found[k]) for k in chosen]
+def _factor(
+    label: str, ends: tuple[bool, ...], word: str, net: Network, attr: Any, base: Any = None, levels: Any = -1
+) -> Statistics:
+    name, columns, values = check.by_level(net, attr, check.older(levels, -1, base=base), _needed(net, ends))
     return Statistics(
         [f"{label}.{name}.{value}" for value in values],
         [f"{word} of {name} {value}" for value in values],
-        [Product((by_end(codes, table, tail),)) for tail in ends],
+        [Product((by_end(columns, tail),)) for tail in ends],
     )
 
 
@@ -100,18 +104,21 @@ def _covariate(label: str, ends: tuple[bool, ...], word: str, net: Network, attr
     return Statistics([f"{label}.{attr}"], [f"{word} by {attr}"], [Product((both,))], counts=False)
 
 
-def _each_node(label: str, ends: tuple[bool, ...], word: str, net: Network, *, nodes: Any = -1) -> Statistics:
-    needed = _needed(net, ends)
+def _each_node(
+    label: str, ends: tuple[bool, ...], word: str, net: Network, *, base: Any = None, nodes: Any = -1
+) -> Statistics:
+    needed, nodes = _needed(net, ends), check.older(nodes, -1, base=base)
     among = np.arange(net.n_nodes) if needed is None else np.flatnonzero(needed)
     chosen = among[check.select(list(net.labels[among]), nodes, "nodes")].tolist()
-    table = check.places(chosen, net.n_nodes)
+    columns = check.places(chosen, net.n_nodes)[:-1]
     return Statistics(
         [f"{label}{k + 1}" for k in chosen],
         [f"{word} of {who}" for who in net.labels[chosen]],
-        [Product((by_end(np.arange(net.n_nodes), table, tail),)) for tail in ends],
+        [Product((by_end(columns, tail),)) for tail in ends],
     )
 
 
+_build: Callable[..., Statistics]
 for _prefix, _each, _ends, _graphs, _word, _where in [
     ("node", "sociality", (True, False), ANY, "activity", "either end"),
     ("nodeo", "sender", (True,), (DIRECTED,), "activity", "the sender"),
@@ -125,7 +132,9 @@ for _prefix, _each, _ends, _graphs, _word, _where in [
         (_each, _each_node, f"Ties by the node at {_where}. The first node is the baseline."),
     ]:
         _suits = SYMMETRIC if _name == "sociality" else _graphs
-        define(_name, _suits, FIRST, _meaning)(partial(_build, _name, _ends, _word))
+        define(_name + " nodemain" * (_name == "nodecov"), _suits, FIRST, _meaning)(
+            partial(_build, _name, _ends, _word)
+        )
 
 
 @define("absdiff", ANY, FIRST)
@@ -168,14 +177,14 @@ def diff(net: Network, attr: Any, pow: Any = 1, dir: Any = "t-h", sign_action: A
 
 
 @define("absdiffcat", ANY, FIRST)
-def absdiffcat(net: Network, attr: Any, *, levels: Any = None) -> Statistics:
+def absdiffcat(net: Network, attr: Any, base: Any = None, levels: Any = None) -> Statistics:
     """Ties for each absolute difference between the ends, other than 0."""
     values, codes = np.unique(net.numbers(check.text(attr, "The attribute")), return_inverse=True)
     check.places(range(len(values)), len(values))
     gaps = np.abs(values[:, None] - values)
     unit = 10.0 ** np.floor(np.log10(gaps.max() or 1))
     sizes, cells = np.unique(np.round(gaps / unit, 10) * unit, return_inverse=True)
-    chosen = check.select(sizes[1:].tolist(), levels)
+    chosen = check.select(sizes[1:].tolist(), check.older(levels, None, base=base))
     table = check.places(chosen, len(sizes) - 1)[cells - 1]
     kept = [shown(float(sizes[k + 1])) for k in chosen]
     return Statistics(
@@ -188,17 +197,7 @@ def absdiffcat(net: Network, attr: Any, *, levels: Any = None) -> Statistics:
 @define("edgecov", ANY, FIRST)
 def edgecov(net: Network, x: Any) -> Statistics:
     """The sum over ties of a dyadic covariate of the network."""
-    if check.text(x, "The covariate") not in net.covariates:
-        raise InputError(f"The network has no dyadic covariate {x!r}. {suggest(x, net.covariates)}")
-    cells = sparse.coo_array(net.covariates[x], dtype=float)
-    used = (cells.row != cells.col) & (net.group_codes[cells.row] == net.group_codes[cells.col])
-    if net.two_mode:
-        used &= (cells.row < net.first_mode) & (cells.col >= net.first_mode)
-    matrix = sparse.csr_array((cells.data[used], (cells.row[used], cells.col[used])), cells.shape)
-    if unknown := int((~np.isfinite(matrix.data)).sum()):
-        raise InputError(f"The dyadic covariate {x!r} has {unknown} missing or infinite values. Fill them in.")
-    if not (net.directed or net.two_mode) and (uneven := (matrix != matrix.T).nnz // 2):
-        raise InputError(f"The network is undirected, but {x!r} differs by direction in {uneven} pairs. Symmetrise it.")
+    matrix = sparse.csr_array(net.covariate(check.text(x, "The covariate")), dtype=float)
     dense = net.n_nodes**2 <= 8 * matrix.nnz + 100_000
     factor = lookup(matrix.toarray() if dense else matrix)
     return Statistics([f"edgecov.{x}"], [str(x)], [Product((factor,))], counts=False)

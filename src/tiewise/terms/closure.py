@@ -1,11 +1,12 @@
 """Terms that count triangles, cycles and triads."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tiewise.engine.compile import inline
-from tiewise.engine.graph import Graph, count_common, degree, has, member
+from tiewise.engine.graph import Graph, common, count_common, degree, has, member
 from tiewise.errors import InputError
 from tiewise.measures.triads import TRIADS, UNDIRECTED, triad_labels, triad_types
 from tiewise.network import Network
@@ -24,6 +25,14 @@ def _closed_paths(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
         t.out[t.options[0]] += count_common(g, i + t.options[role] * g.back, j + t.options[role + 1] * g.back)
 
 
+def _closed_among_like(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    value, column = t.table[i, 0], np.int64(t.table[i, 1])
+    if column >= 0 and t.table[j, 0] == value:
+        for role in range(0, len(t.options), 2):
+            for place in range(common(g, i + t.options[role] * g.back, j + t.options[role + 1] * g.back)):
+                t.out[column] += t.table[g.found[place], 0] == value
+
+
 def _four_cycles(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
     for place in range(degree(g, j)):
         k = member(g, j, place)
@@ -35,23 +44,25 @@ def _two_steps(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
     t.out[0] = count_common(g, i, j + g.back)
 
 
-@define("triangle triangles", ONE_MODE, MARKOV, stable_form=_STABLE)
-def triangle(net: Network) -> Statistics:
-    """Triangles. In a directed network, transitive and cyclic triples together."""
-    roles = _TRANSITIVE + _CYCLIC if net.directed else _CYCLIC
-    return Statistics(["triangle"], ["triangles"], parts=[Part(_closed_paths, (0, *roles))])
+def _triples(
+    label: str, word: str, roles: tuple[int, ...], net: Network, attr: Any = None, diff: Any = False, levels: Any = None
+) -> Statistics:
+    roles = roles if net.directed else _CYCLIC
+    if attr is None:
+        check.needs_attribute(diff=diff, levels=levels)
+        return Statistics([label], [word], parts=[Part(_closed_paths, (0, *roles))])
+    like = check.matches(net, attr, diff, levels)
+    names, words = [f"{label}.{x}" for x in like.labels], [f"{word}, {x.replace('both', 'all', 1)}" for x in like.words]
+    return Statistics(names, words, parts=[Part(_closed_among_like, roles, like.table)])
 
 
-@define("ttriple ttriad", (DIRECTED,), MARKOV, stable_form=_STABLE)
-def ttriple(net: Network) -> Statistics:
-    """Transitive triples: a→b, b→c and a→c."""
-    return Statistics(["ttriple"], ["transitive triples"], parts=[Part(_closed_paths, (0, *_TRANSITIVE))])
-
-
-@define("ctriple ctriad", (DIRECTED,), MARKOV, stable_form="gwesp(0.5, fixed=TRUE, type='ITP')")
-def ctriple(net: Network) -> Statistics:
-    """Cyclic triples: a→b, b→c and c→a."""
-    return Statistics(["ctriple"], ["three-cycles"], parts=[Part(_closed_paths, (0, *_CYCLIC))])
+for _names, _word, _roles, _graphs, _form, _meaning in [
+    ("triangle triangles", "triangles", _TRANSITIVE + _CYCLIC, ONE_MODE, _STABLE, "if directed, ttriple plus ctriple"),
+    ("ttriple ttriad", "transitive triples", _TRANSITIVE, (DIRECTED,), _STABLE, "a→b, b→c and a→c"),
+    ("ctriple ctriad", "three-cycles", _CYCLIC, (DIRECTED,), _STABLE[:-1] + ", type='ITP')", "a→b, b→c and c→a"),
+]:
+    _meaning = f"{_word.capitalize()}: {_meaning}. With an attribute, only among nodes with the same value."
+    define(_names, _graphs, MARKOV, _meaning, stable_form=_form)(partial(_triples, _names.split()[0], _word, _roles))
 
 
 @define("cycle", ANY, Generation.CIRCUIT, stable_form="gwdsp(0.5, fixed=TRUE)")
@@ -107,15 +118,27 @@ def triadcensus(net: Network, levels: Any = None) -> Statistics:
     wanted = levels if isinstance(levels, tuple) else (levels,)
     numbered = tuple(x + 1 if type(x) is int and x >= 0 else x for x in wanted)
     chosen = check.select(labels, -1 if levels is None else numbered)
+    return _triads(
+        net,
+        [f"triadcensus.{labels[k]}" for k in chosen],
+        [f"triads of type {labels[k]}" if net.directed else f"triads with {k} ties" for k in chosen],
+        check.places(chosen, len(labels))[:-1],
+    )
+
+
+@define("balance", ONE_MODE, MARKOV, stable_form=_STABLE)
+def balance(net: Network) -> Statistics:
+    """Balanced triads: those of types 102 and 300, or without direction those with one tie or three."""
+    balanced = np.array([label in ("102", "300", 1, 3) for label in triad_labels(net.directed)])
+    return _triads(net, ["balance"], ["balanced triads"], balanced - 1)
+
+
+def _triads(net: Network, names: list[str], words: list[str], by_type: Any) -> Statistics:
+    """Count each type of triad in the statistic that ``by_type`` names, or in none where that is -1."""
     columns = np.full(len(TRIADS), -1)
-    columns[range(len(TRIADS)) if net.directed else UNDIRECTED] = check.places(chosen, len(labels))[:-1]
+    columns[range(len(TRIADS)) if net.directed else UNDIRECTED] = by_type
     codes, sizes = np.arange(64), np.bincount(net.group_codes)[net.group_codes]
     # The 64 triads by their six possible ties, then each node's number of third nodes.
     table = np.concatenate([columns[triad_types()[codes & 3, codes >> 4, codes >> 2 & 3]], sizes - 2.0])
-    return Statistics(
-        [f"triadcensus.{labels[k]}" for k in chosen],
-        [f"triads of type {labels[k]}" if net.directed else f"triads with {k} ties" for k in chosen],
-        parts=[Part(_triad_change, table=table[:, None])],
-        empty=np.equal(chosen, 0),
-        owners=(sizes - 1.0) * (sizes - 2) / 6,
-    )
+    part, empty = Part(_triad_change, table=table.astype(float)[:, None]), np.arange(len(names)) == columns[0]
+    return Statistics(names, words, parts=[part], empty=empty, owners=(sizes - 1.0) * (sizes - 2) / 6)

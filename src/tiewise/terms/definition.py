@@ -68,7 +68,7 @@ class Statistics:
     empty: Any = 0.0
     """Each statistic's value in a graph without ties, for every unit of ``owners``."""
     owners: Any = 0.0
-    """How many such units, such as nodes or pairs, each node accounts for."""
+    """How many such units, such as nodes or pairs, each node accounts for: one row, or a row for each statistic."""
     counts: bool = True
     """Whether the statistics are never negative, so that an observed 0 is the least possible."""
     decay: float | None = None

@@ -111,7 +111,7 @@ class Design:
         values = np.zeros(len(self.names))
         for term in self.terms:
             scale = 1 if term.scale is None else term.scale[self.net.group_codes]
-            values[term.columns] = term.statistics.empty * np.sum(term.statistics.owners * scale)
+            values[term.columns] = term.statistics.empty * np.sum(term.statistics.owners * scale, axis=-1)
         return values
 
     def statistics(self, ties: Pairs) -> Vector:

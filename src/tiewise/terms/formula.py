@@ -32,9 +32,10 @@ tilde: "~" sum
 
 NAME: /(?!\d)\w[\w.]*/ | "."
 NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?L?/
-STRING: /'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|“[^”]*”/
-%ignore /\s+/
+STRING: /QUOTED/
+%ignore /\s+|#.*/
 """
+_QUOTED = """'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|“[^”]*”"""
 _CONSTANTS = {
     **dict.fromkeys(["TRUE", "True", "T"], True),
     **dict.fromkeys(["FALSE", "False", "F"], False),
@@ -82,7 +83,8 @@ def parse(formula: str) -> tuple[Call, ...]:
         raise FormulaError(f"A formula is text such as 'edges + mutual', not {formula!r}.")
     if len(formula) > MAX_FORMULA_LENGTH:
         raise FormulaError(f"The formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters. Shorten it.")
-    if max(accumulate((c in "([") - (c in ")]") for c in formula)) > MAX_FORMULA_DEPTH:
+    code = re.sub(f"{_QUOTED}|#.*", " ", formula)
+    if max(accumulate((c in "([") - (c in ")]") for c in code)) > MAX_FORMULA_DEPTH:
         raise FormulaError(f"The formula nests brackets past the limit of {MAX_FORMULA_DEPTH} levels. Remove some.")
     try:
         tree = _parser().parse(formula)
@@ -91,13 +93,15 @@ def parse(formula: str) -> tuple[Call, ...]:
         spot = len(formula.rstrip()) if ended else problem.pos_in_stream or 0
         cause = "ends too soon" if ended else "cannot be read here"
         advice = "Join terms with +, separate arguments with commas, and close every bracket and quote."
+        if formula[spot : spot + 1] in set("/^<>=!&|$%"):
+            advice = "Expressions are not evaluated: write the number, or add the values with net.with_attributes(...)."
         raise _error(f"The formula {cause}. {advice}", formula, spot, spot + 1) from None
     return _Reader(formula).terms(tree.children[-1])
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
+    return Lark(_GRAMMAR.replace("QUOTED", _QUOTED), parser="lalr", propagate_positions=True)
 
 
 def _error(message: str, source: str, start: int, end: int) -> FormulaError:

@@ -118,10 +118,17 @@ def _counted(label: str, family: Family, word: str, net: Network, d: Any, type: 
 
 
 def _weighted(
-    label: str, family: Family, word: str, net: Network, decay: Any = None, fixed: Any = False, *, type: Any = "OTP"
+    label: str,
+    family: Family,
+    word: str,
+    net: Network,
+    decay: Any = None,
+    fixed: Any = False,
+    cutoff: Any = None,
+    type: Any = "OTP",
 ) -> Statistics:
     label, kind = _typed(net, label, type)
-    return family(net, kind, geometric(net, decay, fixed, (label, label), word))
+    return family(net, kind, geometric(net, decay, fixed, cutoff, (label, label), word))
 
 
 _FAMILIES: list[tuple[str, Family, tuple[str, ...], str, str]] = [
@@ -160,29 +167,53 @@ def cyclicalties(net: Network) -> Statistics:
     return _edgewise(net, "ITP", Weights(["cyclicalties"], ["ties in three-cycles"], ranges(net, [1], [np.inf])))
 
 
-def _matched_stars(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+@inline
+def _power_step(count: int, power: float) -> float:
+    return (count + 1.0) ** power - (count**power if count else 0.0)
+
+
+def _matched_paths(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
+    """The table has each node's value and statistic, and in its last row alpha and beta."""
     node, centre = (i, j) if t.options[0] == 1 else (j, i)
-    if t.table[node, 1] >= 0:
-        for place in range(degree(g, centre)):
-            other = member(g, centre, place)
-            t.out[np.int64(t.table[node, 1])] += other != node and t.table[other, 0] == t.table[node, 0]
+    column, alpha, beta = np.int64(t.table[node, 1]), t.table[g.n, 0], t.table[g.n, 1]
+    if column < 0:
+        return
+    like = 0.0
+    for place in range(degree(g, centre)):
+        other = member(g, centre, place)
+        if other != node and t.table[other, 0] == t.table[node, 0]:
+            like += 1.0 if alpha == 1 else _power_step(count_common(g, node, other) - present, alpha)
+    if beta != 1 and like:
+        like = (like * _power_step(np.int64(like) - 1, beta) + like**beta) / 2
+    t.out[column] = like
 
 
-def _mode_match(mode: int, net: Network, attr: Any, diff: Any = False, *, levels: Any = None) -> Statistics:
-    name, codes, found = check.categories(net, attr, check.mode_mask(net, mode))
-    chosen = check.select(found, levels)
-    if check.flag(diff, "diff"):
-        columns, values = check.places(chosen, len(found))[codes], [check.shown(found[k]) for k in chosen]
-        labels, words = [f"{name}.{x}" for x in values], [f"both {name} {x}" for x in values]
-    else:
-        columns, labels, words = np.isin(codes, chosen) - 1, [name], [f"same {name}"]
+def _mode_match(
+    mode: int,
+    net: Network,
+    attr: Any,
+    diff: Any = False,
+    keep: Any = None,
+    *,
+    alpha: Any = 1,
+    beta: Any = 1,
+    levels: Any = None,
+) -> Statistics:
+    like = check.matches(net, attr, diff, check.older(levels, None, keep=keep), check.mode_mask(net, mode))
+    powers = check.number(alpha, "alpha", 0, 1), check.number(beta, "beta", 0, 1)
+    if max(powers) < 1:
+        raise InputError("alpha and beta are two ways to discount the same paths. Give one of them.")
     return Statistics(
-        [f"b{mode}nodematch.{label}" for label in labels],
-        [f"shared partners, {word}" for word in words],
-        parts=[Part(_matched_stars, (mode,), np.column_stack([codes, columns]).astype(float))],
+        [f"b{mode}nodematch.{label}" for label in like.labels],
+        [f"shared partners, {word}" for word in like.words],
+        parts=[Part(_matched_paths, (mode,), np.vstack([like.table, powers]))],
     )
 
 
 for _mode, _ordinal in [(1, "first"), (2, "second")]:
-    _meaning = f"Two-step paths between {_ordinal}-mode nodes with the same value."
-    define(f"b{_mode}nodematch", (TWO_MODE,), Generation.MARKOV, _meaning)(partial(_mode_match, _mode))
+    _meaning = (
+        f"Two-step paths between {_ordinal}-mode nodes with the same value. `alpha` is a power of each pair's number "
+        "of paths, and `beta` of each tie's."
+    )
+    _stable = f"b{_mode}nodematch(..., beta=0.5)"
+    define(f"b{_mode}nodematch", (TWO_MODE,), CIRCUIT, _meaning, stable_form=_stable)(partial(_mode_match, _mode))

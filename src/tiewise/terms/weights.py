@@ -15,6 +15,7 @@ from tiewise.terms.definition import Workspace
 
 MAX_DECAY = 20.0
 START_DECAY = 0.5
+_NO_CUTOFF = "cutoff= only sets aside storage in statnet, and has no effect here: every count has its exact weight."
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +47,18 @@ def exactly(net: Network, d: Any, label: str, word: str) -> Weights:
     return Weights([f"{label}{k}" for k in wanted], [word.format(k) for k in wanted], table)
 
 
-def geometric(net: Network, decay: Any, fixed: Any, labels: tuple[str, str], word: str, note: str = "") -> Weights:
+def geometric(
+    net: Network, decay: Any, fixed: Any, cutoff: Any, labels: tuple[str, str], word: str, note: str = ""
+) -> Weights:
     """Return the weights exp(a) (1 - (1 - exp(-a))**k) at decay a, and if it is not fixed their derivative.
 
     ``labels`` are the term's with a fixed decay and with an estimated one.
     """
     if check.flag(fixed, "fixed") and decay is None:
         raise InputError("A fixed decay needs a value, as in (0.5, fixed=TRUE).")
+    if cutoff is not None:
+        check.number(cutoff, "cutoff", 1, np.inf)
+        note = f"{note} {_NO_CUTOFF}".strip()
     a = START_DECAY if decay is None else check.number(decay, "The decay", 0, MAX_DECAY)
     # Past this count, a further step is too small for a float to hold.
     k, ratio = counts_up_to(net, np.ceil(50 * np.exp(a)))[:-1], -np.expm1(-a)
