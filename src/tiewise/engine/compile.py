@@ -39,6 +39,11 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function)
 
 
+def guarded(function: Callable[..., Any]) -> Any:
+    """Compile a user's function for compiled code to call. It may allocate, and its indices are checked."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, boundscheck=True, error_model="numpy")(function)
+
+
 class SourceCache(FunctionCache):
     """Numba's disk cache, made stale by a change to any compiled source that the function's file imports."""
 

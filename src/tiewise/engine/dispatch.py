@@ -27,7 +27,7 @@ def address(function: Callable[..., None], *arguments: Any) -> int:
 @cache
 def _compiled(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
     dispatcher = inner(function)
-    if function.__module__.startswith("tiewise."):
+    if function.__module__.startswith("tiewise.") and not function.__closure__:
         dispatcher._cache = SourceCache(function)
     kinds = tuple(numba.typeof(kind()) if kind in (int, float) else kind._numba_type_ for kind in arguments)
     dispatcher.compile(types.none(*kinds))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiewise.engine.bits import count_ones
-from tiewise.engine.compile import inline, inner
+from tiewise.engine.compile import guarded, inline, inner
 from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTable
 
 _START, _DEGREE, _CAPACITY = 0, 1, 2
@@ -77,6 +77,12 @@ def degree(g: Graph, row: int) -> Any:
 def member(g: Graph, row: int, place: int) -> Any:
     """Return the node at a place in a row, from 0 to the row's degree."""
     return np.int64(np.uint32(g.pool[np.uint64(g.rows[np.uint64(row), _START] + place)]))
+
+
+@guarded
+def members(g: Graph, row: int) -> Any:
+    """Return a row's nodes, as a view that holds until the graph changes. It is for users' own terms."""
+    return g.pool[g.rows[row, _START] : g.rows[row, _START] + degree(g, row)]
 
 
 @inline

@@ -1,6 +1,5 @@
 """The first generation: ties that depend on their ends' attributes, and on no other tie."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -118,7 +117,7 @@ def _each_node(
     )
 
 
-_build: Callable[..., Statistics]
+_build: Any
 for _prefix, _each, _ends, _graphs, _word, _where in [
     ("node", "sociality", (True, False), ANY, "activity", "either end"),
     ("nodeo", "sender", (True,), (DIRECTED,), "activity", "the sender"),
