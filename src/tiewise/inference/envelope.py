@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tiewise.errors import InputError, some, suggest
-from tiewise.inference.chance import tail_share
+from tiewise.inference.chance import p_value
 from tiewise.measures.profile import BIN_STARTS, Profile, Tally, stack
 from tiewise.results import Result, Summary, Table
 
@@ -123,7 +123,7 @@ def overall_p_value(rows: NDArray[np.float64], tally: Tally) -> float:
     products = scores.T @ scores / count
     ridge = (width / count) ** 2 + (0.01 * np.trace(products) if ordered else 1e-9)
     distances = (scores * np.linalg.solve(products + np.diag(floor / spread + ridge), scores.T).T).sum(axis=1)
-    return tail_share(distances[0], distances[1:])
+    return p_value(distances[0], distances[1:])
 
 
 def _family(observed: Tally, draws: Sequence[Tally]) -> Family:
@@ -131,7 +131,7 @@ def _family(observed: Tally, draws: Sequence[Tally]) -> Family:
     labels = list(observed.labels) or BIN_STARTS[: rows.shape[1]].tolist()
     if observed.kind == "distances":
         rows, labels = np.roll(rows, -1, axis=1), [*labels[1:], "no path"]
-    p_value = overall_p_value(rows, observed)
+    overall = overall_p_value(rows, observed)
     shown = rows if observed.per is None else rows / observed.per
     ordered = observed.kind in ("distribution", "distances")
-    return Family(observed.title, ordered, pd.Series(shown[0], labels, name="observed"), shown[1:], p_value)
+    return Family(observed.title, ordered, pd.Series(shown[0], labels, name="observed"), shown[1:], overall)

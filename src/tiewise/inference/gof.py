@@ -47,7 +47,8 @@ def gof(
     if hasattr(model, "profiles"):
         if net is not None or groups is not None:
             raise InputError("This fit is checked against the data that it was fitted to. Leave out net and groups.")
-        return GoodnessOfFit.from_profiles(*model.profiles(draws or 500, seed, runner), seed)
+        observed, drawn = model.profiles(draws or 500, seed, runner)
+        return GoodnessOfFit.from_profiles(observed, drawn, seed)
     net = observed_network(model, net)
     names = blocks.grouping_attributes(net) if groups is None else [groups] if isinstance(groups, str) else groups
     graph = Graph.of(net)._replace(unknown=no_pairs())
@@ -76,7 +77,7 @@ class _Categories:
         shown = np.sort(np.argsort(-pairs, kind="stable")[: min(_MOST_CATEGORIES, np.count_nonzero(pairs))])
         columns = np.full(len(levels), len(shown))
         columns[shown] = np.arange(len(shown))
-        labels = [levels[k] for k in shown] + ["all others"] * (np.count_nonzero(pairs) > len(shown))
+        labels = [levels[k] for k in shown] + ["all others"] * bool(np.count_nonzero(pairs) > len(shown))
         return cls(codes, pairs, within_counts(net.forced, codes, len(levels)), columns, labels)
 
     def tally(self, ties: Pairs, name: str) -> Tally:

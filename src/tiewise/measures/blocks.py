@@ -25,15 +25,33 @@ def fixed_pairs(net: Network) -> Pairs:
     return np.concatenate([net.missing, net.impossible, net.forced])
 
 
+def known_values(net: Network, name: str) -> pd.Series:
+    """Return an attribute, which may have missing values."""
+    return net.attribute(name, np.zeros(net.n_nodes, bool))
+
+
+def looks_categorical(values: pd.Series) -> bool:
+    """Say whether values are anything but numbers, or are a few distinct whole numbers."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return True
+    distinct = values.dropna().unique().astype(float)
+    return len(distinct) <= _FEW_LEVELS and bool((distinct == np.rint(distinct)).all())
+
+
 def known_categories(net: Network, name: str) -> tuple[Codes, list[object]]:
     """Return an attribute's codes and levels, with -1 for the nodes whose value is missing."""
-    return net.categories(name, net.attribute(name, np.zeros(net.n_nodes, bool)).notna().to_numpy())
+    return net.categories(name, known_values(net, name).notna().to_numpy())
 
 
 def grouping_attributes(net: Network) -> list[str]:
     """Return the attributes that split the nodes into a few sizeable categories."""
     most = min(_FEW_LEVELS, net.n_nodes // _LEAST_MEAN_SIZE)
-    return [name for name, values in net.node_table.items() if name == net.group or 2 <= values.nunique() <= most]
+    few = [name for name, values in net.node_table.items() if 2 <= values.nunique() <= most]
+    return [
+        name
+        for name, values in net.node_table.items()
+        if name == net.group or (name in few and looks_categorical(values))
+    ]
 
 
 def within_pairs(net: Network, codes: Codes, n_levels: int) -> Counts:

@@ -1,5 +1,7 @@
 """How alike tied nodes are. Each measure is NaN where it is undefined, and leaves out nodes whose value is NaN."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -66,5 +68,5 @@ def _ends(ties: Pairs, values: Values) -> tuple[Values, Values, Values]:
     return senders, receivers, known - known.mean()
 
 
-def _ratio(top: float, bottom: float) -> float:
+def _ratio(top: Any, bottom: Any) -> float:
     return float(top / bottom) if bottom > 0 else np.nan

@@ -14,7 +14,7 @@ from tiewise.engine.random import generator, stream
 from tiewise.engine.work import whole
 from tiewise.errors import InputError
 from tiewise.measures.blocks import fixed_pairs
-from tiewise.measures.graph import Counts
+from tiewise.measures.graph import Counts, Graph
 from tiewise.models.observed import observed_network
 from tiewise.models.random.base import Floats, OnNodes, settle, support, with_held
 from tiewise.models.random.space import Space, shuffle_tail
@@ -154,9 +154,9 @@ class FixedDyads(OnNodes):
         tied = self.mutual + self.asymmetric
         nodes = _tied_partners(self.template, self._space.size, tied)
         values = np.arange(len(nodes))
-        asymmetric = np.array([_hypergeometric(values, tied, self.asymmetric, count) for count in values])
+        asymmetric = np.array([_hypergeometric(values, tied, self.asymmetric, count) for count in values.tolist()])
         joint = nodes[:, None] * asymmetric @ binom.pmf(values, values[:, None], 0.5)
-        return np.bincount(np.abs(values[:, None] - values).ravel(), joint.ravel())
+        return np.bincount(np.abs(values[:, None] - values).ravel(), joint.ravel()).astype(float)
 
     def _triad_counts(self) -> Floats:
         self._need_closed_form()
@@ -208,9 +208,6 @@ def _hypergeometric(values: Counts, total: int, marked: int, drawn: int) -> Floa
 
 def _tied_partners(net: Network, pairs: int, tied: int) -> Floats:
     """Return the mean number of nodes with 0, 1, 2, ... of their own pairs among the ``tied`` ones."""
-    second = (np.arange(net.n_nodes) >= net.first_mode) & net.two_mode
-    cells = 2 * net.group_codes + second
-    sizes = np.bincount(cells, minlength=cells.max() + 2)
-    possible, nodes = np.unique(sizes[cells ^ 1] if net.two_mode else sizes[cells] - 1, return_counts=True)
+    possible, nodes = np.unique(Graph.of(net).possible_partners(), return_counts=True)
     values = support(int(possible[-1]) * tied / max(pairs, 1), min(tied, possible[-1]))
     return nodes @ np.array([_hypergeometric(values, pairs, tied, count) for count in possible.tolist()])

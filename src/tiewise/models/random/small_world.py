@@ -158,8 +158,8 @@ def _list_in_order(far: Any, starts: Any, ties: Any) -> None:
     for node in range(len(far)):
         for lap in range(far.shape[1]):
             low, high = np.uint64(min(node, far[node, lap])), max(node, far[node, lap])
-            place = np.uint64(starts[low])
-            ties[place, 0], ties[place, 1] = low, high
+            row = np.uint64(starts[low])
+            ties[row, 0], ties[row, 1] = low, high
             starts[low] += 1
     for tie in range(1, len(ties)):
         place, low, high = tie, ties[tie, 0], ties[tie, 1]

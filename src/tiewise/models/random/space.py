@@ -12,6 +12,7 @@ from tiewise.engine.compile import kernel
 from tiewise.engine.random import Stream, below, uniform
 from tiewise.errors import InputError
 from tiewise.limits import MAX_DRAWN_TIES
+from tiewise.measures.graph import Graph
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, union, without
 
@@ -28,6 +29,7 @@ class Space:
     """For each block: its first row in ``order``, number of rows, first column, number of columns, and shape."""
     categories: NDArray[np.int64]
     """The categories of each block's rows and columns."""
+    groups: NDArray[np.int32]
     directed: bool
     excluded: Pairs
 
@@ -35,8 +37,8 @@ class Space:
     def of(cls, net: Network, *excluded: Pairs, codes: NDArray[np.int32] | None = None) -> "Space":
         """Return the pairs of a network without the ``excluded`` sets, in blocks by the nodes' category ``codes``."""
         codes = np.zeros(net.n_nodes, np.int32) if codes is None else codes
-        second = (np.arange(net.n_nodes) >= net.first_mode) & net.two_mode
-        cell = ((2 * net.group_codes.astype(np.int64) + second) << 32) | codes
+        place = Graph.of(net).cells()
+        cell, second = (place << 32) | codes, place & 1
         order = np.argsort(cell, kind="stable").astype(np.int32)
         starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
         sizes, heads = np.diff(starts, append=net.n_nodes), order[starts]
@@ -47,7 +49,7 @@ class Space:
         shape = np.where(a != b, _RECTANGLE, _SQUARE if net.directed else _TRIANGLE)
         blocks = np.column_stack([starts[a], sizes[a], starts[b], sizes[b], shape])
         categories = np.column_stack([codes[heads[a]], codes[heads[b]]]).astype(np.int64)
-        return cls(order, blocks, categories, net.directed, union(net.pairs[:0], *excluded))
+        return cls(order, blocks, categories, net.group_codes, net.directed, union(net.pairs[:0], *excluded))
 
     @property
     def sizes(self) -> NDArray[np.int64]:
@@ -58,6 +60,10 @@ class Space:
     @property
     def size(self) -> int:
         return int(self.sizes.sum()) - len(self.excluded)
+
+    def holds(self, pairs: Pairs) -> NDArray[np.bool_]:
+        """Say for each pair whether its nodes are in one group."""
+        return self.groups[pairs[:, 0]] == self.groups[pairs[:, 1]]
 
     def scatter(self, probability: ArrayLike, rng: Stream) -> Pairs:
         """Take each pair independently, with one probability or with one for each block."""

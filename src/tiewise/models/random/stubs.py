@@ -121,7 +121,7 @@ class StubMatching(Result):
         n, m, (sent, received) = graph.template.n_nodes, graph.n_ties, self._stubs()
         found = [np.bincount(ends, graph.counts, n) for ends in graph.pairs.T]
         unordered = graph.template.kind == "undirected"
-        found, stubs = ([sum(found)], [sent]) if unordered else (found, [sent, received])
+        found, stubs = ([found[0] + found[1]], [sent]) if unordered else (found, [sent, received])
         if graph.template.kind != self.template.kind or not np.array_equal(found, stubs):
             return -np.inf
         ways = gammaln(np.add(stubs, 1)).sum() - gammaln(graph.counts + 1).sum()

@@ -89,7 +89,7 @@ def rounds_to_mix(net: Network) -> int:
     while t <= _MOST_ROUNDS:
         while len(moved) <= 2 * t:
             moves.append(moves[-1] + chain.run(1))
-            moved.append(np.count_nonzero(~contains(start, chain.ties)))
+            moved.append(int((~contains(start, chain.ties)).sum()))
         noise = sqrt(1 + min(moved[2 * t], len(start) - moved[2 * t]))
         if moves[t] >= 1.5 * max(moved) + 10 and moved[2 * t] - moved[t] <= noise:
             break

@@ -1,0 +1,132 @@
+"""QAP correlation (Hubert and Schultz, 1976): do two relations on the same nodes go together?"""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import InputError
+from tiewise.inference.chance import ALTERNATIVES, ChanceTest, Floats, choice
+from tiewise.inference.shuffle import Orders, Shuffler
+from tiewise.measures.blocks import fixed_pairs
+from tiewise.measures.graph import Graph
+from tiewise.network import Network, analysable
+from tiewise.network.masks import exists
+from tiewise.network.pairs import Pairs, contains
+
+_DENSE_CELLS = 4_000_000
+
+
+def qap_correlation(
+    net: Network,
+    other: Any,
+    *,
+    strata: str | Sequence[str] | None = None,
+    alternative: str = "two-sided",
+    draws: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> ChanceTest:
+    """Test the correlation over pairs between a network and another relation, by permuting the other's nodes.
+
+    ``other`` is a Network on the same labels, the name of a dyadic covariate, or a matrix. Ties may have values. Pairs
+    that are missing, impossible or forced in either are left out, and the other's follow their nodes.
+    """
+    seed, runner, draws = fix_seed(seed), Runner(threads, executor), whole(draws, "draws")
+    alternative = choice(alternative, "alternative", ALTERNATIVES)
+    net, values = with_values(_joined(net, other))
+    statistic = _Correlation.of(net, values, net.covariates["other"])
+    shuffler = Shuffler.of(net, strata)
+    if not np.isfinite(observed := statistic(shuffler.identity)[0]):
+        raise InputError("One relation is the same on all pairs observed in both, so they have no correlation.")
+    return ChanceTest.of(
+        observed,
+        shuffler.apply(statistic, len(statistic.pairs), draws, seed, runner),
+        title="QAP correlation",
+        statistic="correlation over pairs",
+        null=f"Both relations keep their structure, and the nodes of one are shuffled{shuffler.within}.",
+        alternative=alternative,
+        seed=seed,
+    )
+
+
+def with_values(net: Network) -> tuple[Network, Floats]:
+    """Return a network that may be valued as a binary one, and each tie's value."""
+    name = net.valued if isinstance(net, Network) else None
+    net = analysable(replace(net, valued=None) if name else net)
+    return net, net.ties.iloc[:, 2:][name].to_numpy(float) if name else np.ones(net.n_ties)
+
+
+def _joined(net: Network, other: Any) -> Network:
+    """Return the network with the other relation as its only covariate, NaN where that is unknown."""
+    if not isinstance(net, Network):
+        return analysable(net)
+    if isinstance(other, str):
+        return replace(net, covariates={"other": net.covariates[choice(other, "The covariate", net.covariates)]})
+    if isinstance(other, Network):
+        if (other.kind, other.n_nodes) != (net.kind, net.n_nodes):
+            raise InputError(
+                f"One network is {net.kind} with {net.n_nodes:,} nodes, the other {other.kind} with {other.n_nodes:,}. "
+                "Make them agree with symmetrise or subset."
+            )
+        if not np.array_equal(*(_first_of_cell(each, net) for each in (net, other))):
+            raise InputError("The two networks differ in their groups or modes. Give both the same.")
+        net = net.mark(absent=~net.present | np.isin(np.arange(net.n_nodes), net.positions(other.labels[other.absent])))
+        other = replace(other, missing=fixed_pairs(other))
+    return replace(net, covariates={}).with_covariates(other=other)
+
+
+def _first_of_cell(net: Network, like: Network) -> Any:
+    """Name each node's group and mode by its first member, in the node order of ``like``."""
+    _, first, cell = np.unique(
+        Graph.of(net).cells()[net.positions(like.labels)], return_index=True, return_inverse=True
+    )
+    return first[cell]
+
+
+@dataclass(frozen=True)
+class _Correlation:
+    """Pearson's correlation, from the first relation's ties and masked pairs alone: the other pairs hold 0."""
+
+    pairs: Pairs
+    moments: Floats
+    """For each of ``pairs``: whether it is masked, and else its value and that squared."""
+    other: Any
+    totals: Floats
+    """Over all pairs where the other relation is known: their number, and the sums of its values and their squares."""
+
+    @classmethod
+    def of(cls, net: Network, values: Floats, other: Any) -> "_Correlation":
+        cells = sparse.coo_array(other)
+        ends = np.column_stack([cells.row, cells.col])
+        used = exists(net, ends) & ((cells.row < cells.col) | net.directed)
+        if net.kind == "undirected" and not _symmetric(cells):
+            raise InputError("The network is undirected but the other relation is not symmetric. Symmetrise it.")
+        known = cells.data[used][~np.isnan(cells.data[used])]
+        fixed, free = fixed_pairs(net), ~contains(net.forced, net.pairs)
+        totals = np.array([net.n_pairs + len(fixed) - used.sum() + len(known), known.sum(), known @ known])
+        values = np.concatenate([values[free], np.zeros(len(fixed))])
+        moments = np.column_stack([np.arange(len(values)) >= free.sum(), values, values**2])
+        table = cells.toarray() if net.n_nodes**2 <= max(_DENSE_CELLS, 4 * cells.nnz) else cells.tocsr()
+        return cls(np.concatenate([net.pairs[free], fixed]), moments, table, totals)
+
+    def __call__(self, orders: Orders) -> Floats:
+        senders, receivers = (orders[:, ends].ravel() for ends in self.pairs.T)
+        met = self.other[senders, receivers].reshape(len(orders), -1) if len(senders) else np.empty((len(orders), 0))
+        known = ~np.isnan(met)
+        met = np.where(known, met, 0)
+        (masked, x, xx), (y_masked, xy, _) = (known @ self.moments).T, (met @ self.moments).T
+        count, y, yy = self.totals[0] - masked, self.totals[1] - y_masked, self.totals[2] - met**2 @ self.moments[:, 0]
+        spreads = np.array([count * xx - x**2, count * yy - y**2])
+        spreads[spreads <= 1e-12 * count * np.array([xx, yy])] = np.nan
+        return (count * xy - x * y) / np.sqrt(spreads.prod(axis=0))
+
+
+def _symmetric(cells: Any) -> bool:
+    marked = sparse.csr_array((np.nan_to_num(cells.data, nan=np.pi * 1e100), cells.coords), cells.shape)
+    return bool((abs(marked - marked.T) > 1e-9 * abs(marked)).nnz == 0)

@@ -1,0 +1,123 @@
+"""Conditional uniform graph tests (Anderson, Butts and Carley, 1999): is a measure unusual among random graphs?"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import InputError, some
+from tiewise.inference import parametric
+from tiewise.inference.chance import ALTERNATIVES, ChanceTest, ChanceTests, Parametric, choice
+from tiewise.inference.statistic import Custom, Statistic, Terms
+from tiewise.measures.blocks import within_pairs
+from tiewise.measures.similarity import within_counts
+from tiewise.models.base import Model
+from tiewise.models.observed import observed_network
+from tiewise.models.random import Bernoulli, Configuration, FixedDyads, FixedTies
+from tiewise.network import Network, analysable
+
+NULLS: dict[str, tuple[str, Callable[[Network], Model]]] = {
+    "size": ("U", Bernoulli.uniform),
+    "density": ("U|E(L)", Bernoulli.fit),
+    "ties": ("U|L", FixedTies.fit),
+    "dyads": ("U|MAN", FixedDyads.fit),
+    "degrees": ("U|d", Configuration.fit),
+}
+"""What a null can hold fixed, with its name in the literature and how to make its model."""
+_NAMES = {"edges": "ties", "dyad.census": "dyads"} | {name: key for key in NULLS for name in (NULLS[key][0], key)}
+
+
+def cug_test(
+    net: Network,
+    statistic: str | Callable[[Network], Any] | Sequence[Any],
+    given: str | Model = "ties",
+    *,
+    alternative: str = "two-sided",
+    draws: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> Any:
+    """Compare a statistic with its values in random graphs.
+
+    Args:
+        statistic: A built-in measure such as ``"transitivity"`` or ``"morans_i('age')"``, ERGM terms, several of
+            those joined by ``+``, or a function of a Network.
+        given: What the graphs share with the network: ``"size"`` (U), ``"density"`` (U|E(L)), ``"ties"`` (U|L),
+            ``"dyads"`` (U|MAN) or ``"degrees"`` (U|d). Or any model.
+
+    Returns:
+        A ChanceTest, or ChanceTests for several statistics.
+    """
+    net, seed, runner = analysable(net), fix_seed(seed), Runner(threads, executor)
+    alternative, draws = choice(alternative, "alternative", ALTERNATIVES), whole(draws, "draws")
+    model, title = _null(net, given)
+    measure = Statistic.of(net, statistic)
+    observed = dict(zip(measure.words, map(float, measure(net.pairs)), strict=True))
+    if undefined := [name for name, value in observed.items() if not np.isfinite(value)]:
+        raise InputError(f"This network has no value for {some(undefined)}: it lacks what they count. Test another.")
+    drawn = np.array(model.measure(measure, draws, seed, runner), float)
+    null = getattr(model, "description", "Networks are drawn from the given model.")
+    null += " Missing pairs are left out of the data and of every draw." * bool(len(net.missing))
+    known = _parametric(net, model, measure, observed, alternative)
+    shared: dict[str, Any] = {"title": title, "null": null, "alternative": alternative, "seed": seed}
+    tests = {
+        name: ChanceTest.of(observed[name], values, statistic=words, parametric=known.get(name), **shared)
+        for (name, words), values in zip(measure.words.items(), drawn.T, strict=True)
+    }
+    return ChanceTests(tests) if len(tests) > 1 else next(iter(tests.values()))
+
+
+def _null(net: Network, given: str | Model) -> tuple[Model, str]:
+    if isinstance(given, Model):
+        observed_network(given, net)
+        if not getattr(given, "predicts_missing", True) and not np.array_equal(given.template.missing, net.missing):
+            raise InputError("The network and the model differ in their missing pairs. Fit the model to this network.")
+        return given, "Test against a model's networks"
+    key = _NAMES[choice(given, "given", _NAMES)]
+    name, build = NULLS[key]
+    return build(net), f"Conditional uniform graph test, given the {key} ({name})"
+
+
+def _parametric(
+    net: Network, model: Model, measure: Statistic, observed: dict[str, float], alternative: str
+) -> dict[str, Parametric | None]:
+    """Return the tests that G(n, p) offers without simulation, by the statistic's name."""
+    if not isinstance(model, Bernoulli) or model.groups is not None:
+        return {}
+    p = model.p
+    found: dict[str, Parametric | None] = {}
+    counts = {"ties": (len(net.forced), net.n_pairs), "edges": (len(net.forced), net.n_pairs)}
+    for part in measure.parts:
+        counts |= _matching_pairs(net, part) if isinstance(part, Terms) else {}
+        for name in () if isinstance(part, Custom) else part.words:
+            if name in counts:
+                found[name] = parametric.binomial_test(observed[name], *counts[name], p, alternative)
+            elif name in _KNOWN:
+                found[name] = _KNOWN[name](net, observed[name], p, alternative)
+    return found
+
+
+_KNOWN: dict[str, Any] = {"mutual": parametric.mutual_test} | dict.fromkeys(
+    ["triangle", "triangles"], parametric.triangle_test
+)
+
+
+def _matching_pairs(net: Network, terms: Terms) -> dict[str, tuple[int, int]]:
+    """Return the forced and the free pairs that each statistic of ``nodematch`` counts."""
+    design = terms.design
+    counts: dict[str, Any] = {}
+    for term in design.terms:
+        if term.call.name != "nodematch" or term.scale is not None:
+            continue
+        attribute = term.call.args[0] if term.call.args else term.call.kwargs["attr"]
+        codes, levels = net.categories(attribute)
+        order = np.argsort(codes, kind="stable").astype(np.int32)
+        members = order[np.searchsorted(codes[order], np.arange(len(levels)))]
+        counted = replace(design, terms=(replace(term, start=0),)).rows(np.column_stack([members, members]))
+        pairs = np.array([within_counts(net.forced, codes, len(levels)), within_pairs(net, codes, len(levels))])
+        counts |= {design.names[k]: tuple(total) for k, total in zip(term.columns, (pairs @ counted).T, strict=True)}
+    return counts

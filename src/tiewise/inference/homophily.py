@@ -1,0 +1,185 @@
+"""Are tied nodes more alike than chance would make them? Shuffle the attribute over the nodes, and compare."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from math import log
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiewise.engine.compile import kernel
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import InputError
+from tiewise.inference.chance import ALTERNATIVES, ChanceTest, Floats, choice
+from tiewise.inference.shuffle import Orders, Shuffler
+from tiewise.limits import MAX_DRAWN_TIES
+from tiewise.measures import blocks
+from tiewise.measures.graph import Graph, degrees, frozen
+from tiewise.network import Network, analysable
+from tiewise.network.pairs import Pairs
+from tiewise.network.prepare import take
+
+
+def homophily_test(
+    net: Network,
+    attribute: str,
+    *,
+    kind: str | None = None,
+    strata: str | Sequence[str] | None = None,
+    mode: int | None = None,
+    alternative: str = "two-sided",
+    draws: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> ChanceTest:
+    """Test whether ties follow an attribute, keeping the network as it is and shuffling the attribute.
+
+    Args:
+        kind: ``"categorical"`` compares the density within categories with that between them. ``"numeric"`` compares
+            the mean similarity of ties with that of all pairs. By default text, and whole numbers with at most 12
+            distinct values, are categories.
+        strata: Attributes to hold fixed: values are shuffled only among nodes that agree on them.
+        mode: In a two-mode network, 1 or 2 to ask whether alike nodes of that mode share more partners. That is the
+            default if only one mode has the attribute.
+        draws: By default 10,000, and 1,000 on large networks. If the arrangements are no more than that, all are
+            listed and the test is exact.
+    """
+    net, seed, runner = analysable(net), fix_seed(seed), Runner(threads, executor)
+    alternative, mode = choice(alternative, "alternative", ALTERNATIVES), _mode(net, attribute, mode)
+    net, ties, weights = _projected(net, mode) if mode else (net, blocks.free_ties(net), None)
+    guess = "categorical" if blocks.looks_categorical(net.attribute(attribute)) else "numeric"
+    categorical = choice(guess if kind is None else kind, "kind", ["categorical", "numeric"]) == "categorical"
+    values = net.categories(attribute)[0].astype(float) if categorical else net.numbers(attribute)
+    if not np.ptp(values):
+        raise InputError(f"Every node has the same {attribute!r}, so there is nothing to shuffle. Choose another.")
+    values = values if categorical else (values - values.min()) / np.ptp(values)
+    statistic, shuffler = _Alikeness.of(net, ties, weights, values, categorical), Shuffler.of(net, strata)
+    if np.isnan(observed := statistic(shuffler.identity)[0]):
+        lacking = "observed pairs both within and between its categories" if categorical else "at least one free tie"
+        raise InputError(f"A test of {attribute!r} needs {lacking}. Check the attribute, and the network's ties.")
+    cost = len(ties) + len(statistic.fixed)
+    draws = (10_000 if cost + net.n_nodes < 100_000 else 1_000) if draws is None else whole(draws, "draws")
+    if exact := shuffler.log_arrangements(values) <= log(draws + 0.5):
+        drawn = np.concatenate([statistic.of_values(batch) for batch in shuffler.arrangements(values)])
+    else:
+        drawn = shuffler.apply(statistic, cost, draws, seed, runner)
+    return ChanceTest.of(
+        observed,
+        drawn,
+        _notes(net, attribute, categorical, guessed=kind is None),
+        title=f"Permutation test of homophily by {attribute}",
+        statistic=_STATISTICS[categorical, bool(mode)].format(attribute),
+        null=f"The network stays as it is, and {attribute} is shuffled over the nodes{shuffler.within}.",
+        alternative=alternative,
+        exact=exact,
+        seed=seed,
+    )
+
+
+_STATISTICS = {
+    (True, False): "density within {} less between",
+    (True, True): "shared partners within {} less between",
+    (False, False): "similarity in {} of ties less of all pairs",
+    (False, True): "similarity in {} of nodes that share a partner less of all",
+}
+
+
+@dataclass(frozen=True)
+class _Alikeness:
+    """The statistic, from sums of a pair's gap: 1 between categories, or the absolute difference of numbers."""
+
+    values: Floats
+    categorical: bool
+    ties: Pairs
+    weights: Floats
+    fixed: Pairs
+    n_pairs: int
+    n_ties: float
+    all_gaps: float
+    """The sum over all pairs, fixed ones included, which no permutation changes."""
+
+    @classmethod
+    def of(cls, net: Network, ties: Pairs, weights: Floats | None, values: Floats, categorical: bool) -> "_Alikeness":
+        total = _gaps_within(net.group_codes, values, categorical) * (1 + net.directed)
+        total -= _gaps_within(Graph.of(net).cells(), values, categorical) if net.two_mode else 0
+        weights, n_ties = (np.empty(0), len(ties)) if weights is None else (weights, weights.sum())
+        return cls(values, categorical, ties, weights, blocks.fixed_pairs(net), net.n_pairs, n_ties, total)
+
+    def __call__(self, orders: Orders) -> Floats:
+        return self.of_values(self.values[orders])
+
+    def of_values(self, rows: Floats) -> Floats:
+        tied, fixed = np.empty((2, len(rows)))
+        _sum_gaps(rows, frozen(self.ties), self.weights, tied)
+        _sum_gaps(rows, frozen(self.fixed), self.weights[:0], fixed)
+        apart = self.all_gaps - fixed
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if self.categorical:
+                return (self.n_ties - tied) / (self.n_pairs - apart) - tied / apart
+            return apart / self.n_pairs - tied / self.n_ties
+
+
+def _gaps_within(cells: NDArray[np.integer], values: Floats, categorical: bool) -> float:
+    """Sum the gaps of the unordered pairs inside each cell, by sorting."""
+    order = np.lexsort((values, cells))
+    cells, values = cells[order], values[order]
+    below = np.arange(1, len(cells) + 1) - np.searchsorted(cells, cells)
+    above, steps = np.bincount(cells)[cells] - below, np.diff(values, append=0)
+    if not categorical:
+        return float((below * above) @ steps)
+    ends = np.flatnonzero((steps != 0) | (above == 0))
+    return float(np.diff(ends, prepend=-1) @ above[ends])
+
+
+def _mode(net: Network, attribute: str, mode: int | None) -> int | None:
+    if not net.two_mode:
+        if mode is not None:
+            raise InputError("mode is for two-mode networks. Leave it out.")
+        return None
+    known = [part.any() for part in np.split(blocks.known_values(net, attribute).notna().to_numpy(), [net.first_mode])]
+    return whole(mode, "mode", 1, 2) if mode is not None else None if all(known) else 1 + int(known[1])
+
+
+def _projected(net: Network, mode: int) -> tuple[Network, Pairs, Floats]:
+    """Return one mode's nodes, and their pairs with the number of partners that each shares."""
+    from scipy.sparse import csr_array, triu
+
+    if len(blocks.fixed_pairs(net)):
+        raise InputError(
+            "Shared partners cannot be counted with missing, impossible or forced pairs. Drop the nodes concerned, or "
+            f"use cug_test with b{mode}nodematch."
+        )
+    inside = (np.arange(net.n_nodes) < net.first_mode) == (mode == 1)
+    if (degrees(Graph.of(net))[~inside] ** 2.0).sum() > MAX_DRAWN_TIES:
+        raise InputError(
+            f"Over {MAX_DRAWN_TIES:,} pairs share a partner, which is the limit. Drop the largest partners."
+        )
+    ends = net.pairs if mode == 1 else net.pairs[:, ::-1]
+    members = csr_array((np.ones(net.n_ties), tuple(ends.T)), shape=(net.n_nodes,) * 2)[inside]
+    shared = triu(members @ members.T, 1)
+    nodes = take(replace(net, first_mode=0), np.flatnonzero(inside))
+    return nodes, np.column_stack([shared.row, shared.col]), shared.data
+
+
+def _notes(net: Network, attribute: str, categorical: bool, guessed: bool) -> list[str]:
+    notes = [] if categorical else ["Similarity is 1 less the absolute difference over the attribute's range."]
+    if guessed and net.attribute(attribute).dtype.kind in "iuf":
+        treated, other = ("categories", "numeric") if categorical else ("a number", "categorical")
+        notes.append(f"{attribute} is treated as {treated}. To change that, give kind={other!r}.")
+    if len(blocks.fixed_pairs(net)):
+        notes.append("Missing, impossible and forced pairs are left out, and stay where they are in the network.")
+    return notes
+
+
+@kernel
+def _sum_gaps(rows: Any, pairs: Any, weights: Any, sums: Any) -> None:
+    """Codes of different categories lie at least 1 apart, and numbers come scaled to a range of 1."""
+    for row in range(len(rows)):
+        values, total = rows[row], 0.0
+        for pair in range(len(pairs)):
+            gap = min(1.0, abs(values[np.uint32(pairs[pair, 0])] - values[np.uint32(pairs[pair, 1])]))
+            total += gap * weights[pair] if len(weights) else gap
+        sums[row] = total

@@ -1,0 +1,190 @@
+"""QAP regression: linear or logistic regression on pairs, tested by permuting nodes."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.engine import progress
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import EstimationError, InputError, some
+from tiewise.inference.chance import ChanceTest, choice, share_error
+from tiewise.inference.correlation import with_values
+from tiewise.inference.partialling import Scores, least_squares
+from tiewise.inference.shuffle import Shuffler
+from tiewise.models.discrete import refuse_collinear, spread
+from tiewise.models.estimates import Estimates
+from tiewise.models.logit import notes
+from tiewise.models.logit.covariance import KINDS, Influence
+from tiewise.models.logit.fit import labelled, solve
+from tiewise.models.logit.rows import Rows, Vector, regression_rows
+from tiewise.network import Network, analysable
+from tiewise.network.pairs import find, keys, orient
+from tiewise.results import Summary, Table
+from tiewise.terms.design import Design, build
+
+_FAMILIES = {"binomial": "binomial", "logistic": "binomial", "gaussian": "gaussian", "linear": "gaussian"}
+_PERMUTED_PAIRS, _PERMUTED_SAMPLE = 1_000_000, 200_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class QAPFit(Estimates):
+    """Coefficients with permutation p-values. ``tests`` holds each tested predictor's null distribution."""
+
+    formula: str
+    family: str
+    n_pairs: int
+    tests: dict[str, ChanceTest]
+    r_squared: float | None
+    """Of a linear fit."""
+    loglik: float | None
+    """Of a logistic fit, as if pairs were independent."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def p_values(self) -> pd.Series:
+        """Two-sided permutation tests. The few terms that permutation cannot test have Wald tests."""
+        found = super().p_values
+        found[list(self.tests)] = [test.p_value for test in self.tests.values()]
+        return found
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """The permuted score statistics."""
+        return pd.DataFrame({name: test.draws for name, test in self.tests.items()})
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return ("permutation p-values",)
+
+    def to_frame(self) -> pd.DataFrame:
+        permuted = self.coef.index.isin(self.tests)
+        errors = share_error(self.p_values, len(self.draws)).where(permuted, 0)
+        return super().to_frame().assign(p_mc_error=errors, test=np.where(permuted, "QAP", "Wald"))
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {name: getattr(self, name) for name in ["formula", "family", "n_pairs", "r_squared", "loglik", "notes"]}
+        frame = self.to_frame()
+        return (
+            super().to_dict()
+            | found
+            | {"n_draws": len(self.draws), "test": frame["test"], "p_mc_error": frame["p_mc_error"]}
+        )
+
+    def summary(self) -> Summary:
+        frame = self.coefficient_table().frame.rename(columns={"p_mc_error": "MC error of p"})
+        linear, null = self.r_squared is not None, next(iter(self.tests.values())).null
+        fit = f"R squared {self.r_squared:.3f}." if linear else f"Log-likelihood {self.loglik:,.2f}."
+        method = f"p-values are two-sided, from {len(self.draws):,} permutations. Null: {null}"
+        blocks: list[Any] = [
+            Table(frame, formats={"p": "p", "MC error of p": ".2g"}),
+            f"{fit} Standard errors: {self.se_kind}.",
+        ]
+        title = f"{'Linear' if linear else 'Logistic'} QAP regression on {self.n_pairs:,} pairs"
+        return Summary(title, [*blocks, method, *self.notes])
+
+
+def qap(
+    net: Network,
+    formula: str,
+    *,
+    family: str = "binomial",
+    strata: str | Sequence[str] | None = None,
+    draws: int = 1000,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> QAPFit:
+    """Regress ties on a formula's predictors, and test each by double semi-partialling.
+
+    Args:
+        family: ``"binomial"`` for logistic regression, or ``"gaussian"`` for linear, which also takes valued ties.
+        strata: Attributes to hold fixed: nodes are permuted only among those that agree on them.
+    """
+    seed, runner, draws = fix_seed(seed), Runner(threads, executor), whole(draws, "draws")
+    family = _FAMILIES[choice(family, "family", _FAMILIES)]
+    net, values = with_values(net) if family == "gaussian" else (analysable(net), None)
+    design, shuffler = build(net, formula, predictors=True), Shuffler.of(net, strata)
+    design.require_fixed_decays("a regression")
+    if design.offsets.any():
+        raise InputError("QAP takes no offsets. Remove them, or use logit.")
+    with progress.task("QAP regression"):
+        rows = regression_rows(design, seed)
+        fields = _logistic(design, rows) if values is None else _linear(design, rows, _response(net, rows, values))
+        said = list(notes.on_rows(design, rows, np.isinf(fields["coef"].to_numpy())))
+        tested = _testable(design, rows, shuffler)
+        if (
+            net.n_pairs > _PERMUTED_PAIRS
+            and (rows := regression_rows(design, seed, _PERMUTED_PAIRS, _PERMUTED_SAMPLE)).sampled
+        ):
+            said.append(
+                f"The permutation tests use all ties and {np.count_nonzero(~rows.tied):,} sampled untied pairs."
+            )
+        scores = Scores.of(design, rows, None if values is None else _response(net, rows, values), tested)
+        drawn = shuffler.apply(scores, len(rows.x) * (1 + len(scores.nulls)), draws, seed, runner)
+    null = f"The part of a predictor that the others do not explain is shuffled over the nodes{shuffler.within}."
+    names = np.array(design.names, object)
+    shared: dict[str, Any] = {"statistic": "score statistic", "null": null, "alternative": "two-sided", "seed": seed}
+    tests = {
+        name: ChanceTest.of(observed, column, title=f"QAP test of {name}", **shared)
+        for name, observed, column in zip(names[tested], scores(shuffler.identity)[0], drawn.T, strict=True)
+    }
+    said.append(
+        "Permutation cannot test what it leaves unchanged, or what comes from the network itself: "
+        f"{some(names[~tested], 12)}. There, p comes from the standard error."
+    )
+    return QAPFit(
+        **fields,
+        se_kind=KINDS["robust"],
+        seed=seed,
+        formula=formula,
+        family=family,
+        n_pairs=net.n_pairs,
+        tests=tests,
+        notes=tuple(said),
+    )
+
+
+def _response(net: Network, rows: Rows, values: Vector) -> Vector:
+    response = np.zeros(len(rows.tied))
+    response[rows.tied] = values[find(net.pairs, rows.pairs[rows.tied])]
+    return response
+
+
+def _logistic(design: Design, rows: Rows) -> dict[str, Any]:
+    solution, influence = solve(design, rows)
+    cov, errors = spread(influence.covariance("robust"), solution.free, solution.infinite), np.zeros(len(design.names))
+    errors[solution.free] = influence.sampling_errors()
+    return labelled(design, solution.coef, cov, errors) | {"loglik": solution.loglik, "r_squared": None}
+
+
+def _linear(design: Design, rows: Rows, response: Vector) -> dict[str, Any]:
+    refuse_collinear(rows.x.T @ rows.x, design.names)
+    coef, residuals, variance = least_squares(rows.x, response, rows.weights)
+    if not np.ptp(response):
+        raise EstimationError("Every pair has the same value, so there is nothing to explain. Check the ties.")
+    influence = Influence.of(design.net, rows, rows.x, residuals / variance, np.full(len(response), 1 / variance))
+    total = rows.weights @ (response - np.average(response, weights=rows.weights)) ** 2
+    fit = {"r_squared": float(1 - rows.weights @ residuals**2 / total), "loglik": None}
+    return labelled(design, coef, influence.covariance("robust"), influence.sampling_errors()) | fit
+
+
+def _testable(design: Design, rows: Rows, shuffler: Shuffler) -> NDArray[np.bool_]:
+    """Say which predictors come from outside the network, and differ between pairs that a permutation can exchange."""
+    if np.ptp(rows.x, axis=0).all():
+        raise InputError("QAP regression needs an intercept. Add edges to the formula.")
+    strata = np.repeat(np.arange(len(shuffler.bounds) - 1), np.diff(shuffler.bounds))[np.argsort(shuffler.nodes)]
+    block, distinct = pd.factorize(keys(orient(strata[rows.pairs], design.net.directed)))
+    example = np.empty(len(distinct), np.int64)
+    example[block] = np.arange(len(block))
+    tested = design.independent & [(column != column[example][block]).any() for column in rows.x.T]
+    if not tested.any():
+        raise InputError(
+            "Permuting nodes can test none of these terms. Add a predictor, such as nodematch, that varies within "
+            "groups and strata; or test dependence between ties with logit or cug_test."
+        )
+    return tested

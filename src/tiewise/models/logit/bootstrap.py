@@ -1,0 +1,49 @@
+"""The parametric bootstrap of a pseudo-likelihood fit (Schmid and Desmarais, 2017)."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tiewise.engine.work import Runner
+from tiewise.errors import EstimationError
+from tiewise.models.base import Model
+from tiewise.models.discrete import Solution
+from tiewise.models.logit.rows import Vector, regression_rows
+from tiewise.network import Network
+from tiewise.network.pairs import Pairs, canonical, without
+from tiewise.terms.design import Design
+
+_LEAST_USABLE = 0.9
+
+
+def matching_model(net: Network, formula: str, theta: Vector) -> Model:
+    """Return the ERGM whose conditional log-odds of a tie are the regression's."""
+    from tiewise.models.ergm.model import ERGM
+
+    return ERGM(net, formula, theta)
+
+
+def covariance(
+    design: Design, formula: str, solution: Solution, draws: int, seed: int, runner: Runner
+) -> tuple[Vector, str]:
+    """Return the covariance of refits to networks from the matching ERGM, and its name."""
+    model = matching_model(design.net, formula, solution.theta)
+    refits = np.array(model.measure(partial(_refit, design, solution, seed), draws, seed, runner))
+    usable = refits[np.isfinite(refits).all(axis=1)]
+    if len(usable) < _LEAST_USABLE * draws:
+        raise EstimationError(
+            f"Only {len(usable)} of {draws} networks from the matching ERGM could be refitted, so that model is nearly "
+            "degenerate and the bootstrap fails. Use the default se='robust'."
+        )
+    kind = f"parametric bootstrap, from {len(usable)} of {draws} networks of the matching ERGM"
+    return np.atleast_2d(np.cov(usable, rowvar=False)), kind
+
+
+def _refit(design: Design, fit: Solution, seed: int, ties: Pairs) -> Vector:
+    net = design.net
+    design = replace(design, net=replace(net, pairs=without(canonical(ties, net.directed), net.missing)))
+    try:
+        return regression_rows(design, seed).fit(design.names, fit.theta, fit.free).coef[fit.free]
+    except EstimationError:
+        return np.full(fit.free.sum(), np.nan)

@@ -1,0 +1,125 @@
+"""Covariances of regression coefficients that allow for dependence between pairs.
+
+All work in coordinates in which the classical covariance is the identity, so no unit of a covariate matters.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.engine import progress
+from tiewise.models.logit.rows import Rows, Vector
+from tiewise.network import Network
+from tiewise.network.pairs import keys, orient
+
+KINDS = {
+    "robust": "dyadic jackknife, which allows for dependence between pairs that share a node",
+    "dyadic": "dyadic-robust sandwich, which can be too small in small networks",
+    "jackknife": "node jackknife, which is too large where pairs are nearly independent",
+    "classical": "classical, which assume that pairs are independent",
+}
+_ENOUGH_GROUPS = 10
+_LEVERAGE_WORK, _LEVERAGE_CELLS = 3e9, 3e7
+
+
+@dataclass(frozen=True)
+class Influence:
+    """How each row pulls on the coefficients."""
+
+    net: Network
+    rows: Rows
+    root: Vector
+    """A square root of the classical covariance."""
+    x: Vector
+    curvatures: Vector
+    scores: Vector
+
+    @classmethod
+    def of(cls, net: Network, rows: Rows, x: Vector, residuals: Vector, variances: Vector) -> "Influence":
+        """Take the predictors, the residuals and the variance function of a fit with the canonical link."""
+        curvatures = rows.weights * variances
+        information = x.T @ (x * curvatures[:, None])
+        units = np.sqrt(np.diag(information))
+        values, vectors = np.linalg.eigh(information / np.outer(units, units))
+        root = vectors / np.sqrt(np.maximum(values, 1e-15)) / units[:, None]
+        x = x @ root
+        return cls(net, rows, root, x, curvatures, x * (rows.weights * residuals)[:, None])
+
+    def covariance(self, kind: str) -> Vector:
+        """Return the coefficients' covariance, with the variance from any sampling of pairs included."""
+        return self.root @ getattr(self, f"_{kind}")() @ self.root.T
+
+    def sampling_errors(self) -> Vector:
+        """Return the Monte Carlo errors that come from using a sample of the untied pairs."""
+        return np.sqrt(np.diag(self.root @ self._sampling() @ self.root.T).clip(0))
+
+    def _sampling(self) -> Vector:
+        if not self.rows.sampled:
+            return np.zeros((len(self.root),) * 2)
+        weights = self.rows.weights
+        unsure = 1 - 1 / weights
+        centred = self.scores - np.outer(weights, (unsure * weights) @ self.scores / (unsure @ weights**2))
+        return centred.T @ (centred * unsure[:, None])
+
+    def _classical(self) -> Vector:
+        return np.eye(len(self.root)) + self._sampling()
+
+    def _dyads(self) -> Vector:
+        """Return the sandwich that lets only the two pairs of a dyad depend on each other."""
+        sums = self.scores
+        if self.net.directed:
+            sums = _members(pd.factorize(keys(orient(self.rows.pairs, directed=False)))[0][:, None]) @ sums
+        return sums.T @ sums
+
+    def _dyadic(self) -> Vector:
+        """Aronow, Samii and Assenova (2015), raised to the classical covariance where it is not positive."""
+        sums = _members(self.rows.pairs) @ self.scores
+        values, vectors = np.linalg.eigh(sums.T @ sums - self._dyads())
+        return (vectors * np.where(values > 1e-9, values, 1)) @ vectors.T
+
+    def _jackknife(self) -> Vector:
+        return _at_least(self._leave_out(self.rows.pairs) * (1 - 1 / self.net.n_nodes), self._classical())
+
+    def _robust(self) -> Vector:
+        """The node jackknife meets each dyad at both ends, so take the dyads' own variance off once.
+
+        The result is noisy in small networks, so it is never let fall below what simpler assumptions give. With
+        enough groups, the jackknife over them also covers what their members have in common.
+        """
+        dyads = self._dyads()
+        found = _at_least(self._leave_out(self.rows.pairs) - dyads, _at_least(dyads, self._classical()))
+        groups = self.net.group_codes[self.rows.pairs[:, :1]]
+        if (count := np.count_nonzero(np.bincount(groups[:, 0]))) >= _ENOUGH_GROUPS:
+            return _at_least(self._leave_out(groups) * (1 - 1 / count), found)
+        return found
+
+    def _leave_out(self, clusters: NDArray[np.int32]) -> Vector:
+        """Sum the squares of one Newton step without each cluster. In large problems leverage is too small to count."""
+        members, width = _members(clusters), len(self.root)
+        steps = members @ self.scores
+        if len(self.x) * width**2 <= _LEVERAGE_WORK and len(steps) * width**2 <= _LEVERAGE_CELLS:
+            leverage = np.empty((len(steps), width, width))
+            for k in range(width):
+                progress.check()
+                leverage[:, k] = members @ (self.x * (self.curvatures * self.x[:, k])[:, None])
+            heavy = np.trace(leverage, axis1=1, axis2=2) > 1e-3
+            values, vectors = np.linalg.eigh(np.eye(width) - leverage[heavy])
+            along = np.einsum("cab,ca->cb", vectors, steps[heavy]) / np.where(values > 1e-6, values, np.inf)
+            steps[heavy] = np.einsum("cab,cb->ca", vectors, along)
+        return steps.T @ steps
+
+
+def _members(clusters: NDArray[np.integer]) -> sparse.csc_array:
+    """Return the matrix that sums rows by cluster, given a row's one or two clusters."""
+    starts = np.arange(0, clusters.size + 1, clusters.shape[1])
+    return sparse.csc_array((np.ones(clusters.size), clusters.ravel(), starts))
+
+
+def _at_least(square: Vector, floor: Vector) -> Vector:
+    """Raise a symmetric matrix to a positive definite floor, in just the directions in which it falls short."""
+    root = np.linalg.cholesky(floor)
+    values, vectors = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, square).T))
+    return root @ (vectors * np.maximum(values, 1)) @ vectors.T @ root.T

@@ -1,0 +1,232 @@
+"""Fit a logistic regression to the pairs, and use the fit."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from tiewise.engine import progress
+from tiewise.engine.random import generator, stream
+from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import EstimationError, InputError, suggest
+from tiewise.models.base import Model
+from tiewise.models.discrete import HUGE, Solution, spread
+from tiewise.models.estimates import Estimates
+from tiewise.models.logit import bootstrap, notes
+from tiewise.models.logit.covariance import KINDS, Influence
+from tiewise.models.logit.rows import ALL_PAIRS, Rows, Vector, regression_rows
+from tiewise.models.random.space import Space
+from tiewise.network import Network, analysable
+from tiewise.network.masks import exists
+from tiewise.network.pairs import Pairs, contains, orient
+from tiewise.results import Summary, Table
+from tiewise.terms.definition import TERMS
+from tiewise.terms.design import Design, build
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LogitFit(Estimates, Model):
+    """A fitted regression. As a model, it ties each pair independently with its fitted probability."""
+
+    network: Network
+    formula: str
+    theta: Vector
+    """Finite coefficients that give the fitted probabilities, also under separation."""
+    loglik: float
+    """The log-likelihood of independent pairs: a pseudo-likelihood if a predictor comes from the network."""
+    n_rows: int
+    """The pairs used: fewer than ``n_pairs`` if the untied ones were sampled."""
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def design(self) -> Design:
+        return build(self.network, self.formula, predictors=True)
+
+    @property
+    def template(self) -> Network:
+        return self.network
+
+    @property
+    def n_pairs(self) -> int:
+        return self.network.n_pairs
+
+    @property
+    def pseudo(self) -> bool:
+        """Whether a predictor comes from the network itself."""
+        return not self.design.independent.all()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return ("pseudo-likelihood",) * self.pseudo + ("sampled pairs",) * (self.n_rows < self.n_pairs)
+
+    @property
+    def description(self) -> str:
+        return "Each pair is tied independently, with its probability in the fitted logistic regression."
+
+    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """Return the factor by which one more unit of each predictor multiplies the odds of a tie, with an interval."""
+        with np.errstate(over="ignore"):
+            return np.exp(pd.concat([self.coef.rename("odds_ratio"), self.conf_int(level)], axis=1))
+
+    def predict(self, pairs: Any = None) -> pd.DataFrame:
+        """Return the probability of a tie for some pairs of labels, or for all pairs, missing ones included.
+
+        Predictors from the network have their observed values. ``tie`` is NaN for a missing pair.
+        """
+        net = self.network
+        ends = self._all_pairs() if pairs is None else _positions(net, pairs)
+        known = orient(ends, net.directed)
+        possible = exists(net, known) & ~contains(net.impossible, known)
+        chances = np.zeros(len(known))
+        chances[possible] = expit(self.design.rows(known[possible]) @ self.theta)
+        chances[contains(net.forced, known)] = 1
+        tie = np.where(contains(net.missing, known), np.nan, contains(net.pairs, known))
+        return pd.DataFrame(
+            {"from": net.labels[ends[:, 0]], "to": net.labels[ends[:, 1]], "tie": tie, "probability": chances}
+        )
+
+    def probability(self, sender: Any, receiver: Any) -> float:
+        """Return the probability of one tie, by label."""
+        return float(self.predict([(sender, receiver)])["probability"].iloc[0])
+
+    def _all_pairs(self, *excluded: Pairs) -> Pairs:
+        space = Space.of(self.network, *excluded)
+        if space.size > 4 * ALL_PAIRS:
+            raise InputError(
+                f"This needs a probability for each of {space.size:,} pairs, past the limit of {4 * ALL_PAIRS:,}. Give "
+                "predict the pairs that you need; to simulate, fit the matching model with tiewise.ergm."
+            )
+        return space.scatter(1.0, stream(0))
+
+    def _as_ergm(self) -> Model | None:
+        """Return the same distribution as an ERGM, whose sampler needs no list of all pairs, if that is better."""
+        usable = self.n_rows < self.n_pairs and not self.pseudo
+        return bootstrap.matching_model(self.network, self.formula, self.theta) if usable else None
+
+    def units(self, count: int) -> list[int]:
+        return model.units(count) if (model := self._as_ergm()) else super().units(count)
+
+    def draws(self, count: int, seed: int, unit: int) -> Iterator[Pairs]:
+        if model := self._as_ergm():
+            yield from model.draws(count, seed, unit)
+            return
+        pairs, rng = self._all_pairs(self.network.impossible, self.network.forced), generator(seed, unit)
+        parts = np.array_split(pairs, 1 + pairs.size * len(self.theta) // ALL_PAIRS)
+        chances = expit(np.concatenate([self.design.rows(part) @ self.theta for part in parts]))
+        for _ in range(count):
+            yield np.concatenate([pairs[rng.random(len(pairs)) < chances], self.network.forced])
+
+    def statistics_of(self, ties: Pairs) -> pd.Series:
+        """Return a graph's statistics. A predictor that is the change of none is summed over the ties."""
+        design = self.design
+        values = design.statistics(ties)
+        if summed := [k for k, term in enumerate(design.owners) if getattr(TERMS.get(term.call.name), "predictor", 0)]:
+            values[summed] = design.rows(ties, ties)[:, summed].sum(axis=0)
+        return pd.Series(values, design.names)
+
+    def to_frame(self) -> pd.DataFrame:
+        return super().to_frame().assign(odds_ratio=self.odds_ratios()["odds_ratio"])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["formula", "loglik", "pseudo", "n_pairs", "n_rows", "notes"]
+        return super().to_dict() | {"odds_ratios": self.odds_ratios()} | {name: getattr(self, name) for name in names}
+
+    def summary(self) -> Summary:
+        table = self.coefficient_table()
+        table = Table(table.frame.rename(columns={"odds_ratio": "odds ratio"}), formats=table.formats)
+        fit = f"Log-{'pseudo-' * self.pseudo}likelihood {self.loglik:,.2f}. Standard errors: {self.se_kind}."
+        return Summary(f"Logistic regression on {self.n_pairs:,} pairs", [table, fit, *self.notes])
+
+
+def logit(
+    net: Network,
+    formula: str,
+    *,
+    se: str = "robust",
+    offset_coef: Any = None,
+    draws: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> LogitFit:
+    """Regress ties on the change statistics of a formula's terms, and on predictors such as ``shared_partners``.
+
+    Args:
+        se: ``"robust"`` allows for dependence between pairs that share a node. The others are ``"classical"``,
+            ``"dyadic"`` (the plain sandwich), ``"jackknife"`` (over nodes) and ``"bootstrap"`` (refits to ``draws``
+            networks from the matching ERGM, by default 200).
+        offset_coef: The fixed coefficient of each ``offset(...)`` statistic.
+        seed: Matters only for the bootstrap, and where the network is so large that untied pairs are sampled.
+    """
+    net, seed, runner = analysable(net), fix_seed(seed), Runner(threads, executor)
+    if se not in (kinds := [*KINDS, "bootstrap"]):
+        raise InputError(f"se cannot be {se!r}. {suggest(se, kinds)}")
+    if draws is not None and se != "bootstrap":
+        raise InputError("draws is the size of a bootstrap. Leave it out, or give se='bootstrap'.")
+    design = build(net, formula, predictors=True)
+    design.require_fixed_decays("a regression")
+    with progress.task("Fitting the regression"):
+        rows, start = regression_rows(design, seed), _offsets(design, offset_coef)
+        solution, influence = solve(design, rows, start)
+        if se == "bootstrap":
+            count = 200 if draws is None else whole(draws, "draws", 20)
+            cov, kind = bootstrap.covariance(design, formula, solution, count, seed, runner)
+        else:
+            cov, kind = influence.covariance(se), KINDS[se]
+    coef = np.where(design.offsets & (np.abs(start) == HUGE), np.copysign(np.inf, start), solution.coef)
+    errors = np.zeros(len(coef))
+    errors[solution.free] = influence.sampling_errors()
+    return LogitFit(
+        **labelled(design, coef, spread(cov, solution.free, solution.infinite), errors),
+        se_kind=kind,
+        seed=seed if rows.sampled or se == "bootstrap" else None,
+        network=net,
+        formula=formula,
+        theta=solution.theta,
+        loglik=solution.loglik,
+        n_rows=len(rows.pairs),
+        notes=(*notes.on_rows(design, rows, solution.infinite), *notes.on_dependence(design)),
+    )
+
+
+def solve(design: Design, rows: Rows, start: Vector | None = None) -> tuple[Solution, Influence]:
+    """Maximise the likelihood of the rows, and find each one's influence."""
+    solution = rows.fit(design.names, start, ~design.offsets)
+    odds = rows.x @ solution.theta
+    if rows.sampled and solution.infinite.any() and (expit(-odds) == 0).any():
+        raise EstimationError(
+            "Some predictor picks out so few untied pairs that the sample of them holds none, and its coefficient "
+            "cannot be estimated. Remove terms for very small categories, or use tiewise.ergm."
+        )
+    chances = expit(odds)
+    return solution, Influence.of(
+        design.net, rows, rows.x[:, solution.free], rows.tied - chances, chances * expit(-odds)
+    )
+
+
+def labelled(design: Design, coef: Vector, cov: Vector, mc_error: Vector) -> dict[str, Any]:
+    """Return the labelled fields of an Estimates."""
+    names = design.names
+    series = {"coef": coef, "mc_error": mc_error, "words": design.words}
+    return {"cov": pd.DataFrame(cov, names, names)} | {key: pd.Series(x, names, name=key) for key, x in series.items()}
+
+
+def _offsets(design: Design, given: Any) -> Vector:
+    values = pd.to_numeric(np.ravel([] if given is None else given), errors="coerce").astype(float)
+    if len(values) != design.offsets.sum() or np.isnan(values).any():
+        raise InputError(f"offset_coef must hold a number for each of the formula's {design.offsets.sum()} offsets.")
+    start = np.zeros(len(design.names))
+    start[design.offsets] = np.where(np.isinf(values), np.copysign(HUGE, values), values)
+    return start
+
+
+def _positions(net: Network, pairs: Any) -> Pairs:
+    ends = pairs.iloc[:, :2].to_numpy(object) if isinstance(pairs, pd.DataFrame) else np.asarray(pairs, object)
+    if ends.ndim not in (1, 2) or ends.shape[-1] != 2:
+        raise InputError("Give the pairs as rows of two labels, such as [('Ann', 'Ben')].")
+    return net.positions(ends.ravel()).reshape(-1, 2)

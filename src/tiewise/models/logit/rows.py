@@ -1,0 +1,158 @@
+"""The rows of a regression on pairs: all of them, or on a large network all ties and a weighted sample of the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.engine.random import Stream, generator, stream
+from tiewise.errors import InputError
+from tiewise.limits import MAX_REGRESSION_CELLS
+from tiewise.measures.blocks import fixed_pairs, free_ties
+from tiewise.measures.graph import Graph, neighbours
+from tiewise.models.discrete import Choices, Solution, maximise
+from tiewise.models.random.space import Space
+from tiewise.network import Network
+from tiewise.network.listing import column
+from tiewise.network.masks import exists
+from tiewise.network.pairs import Pairs, canonical, contains, no_pairs, orient, union, without
+from tiewise.terms.definition import Generation
+from tiewise.terms.design import Design, build
+from tiewise.terms.formula import Call
+
+Vector = NDArray[np.float64]
+ALL_PAIRS, ALL_CELLS = 5_000_000, 60_000_000
+"""Up to so many pairs, and so many pairs times coefficients, every pair gets a row."""
+SAMPLE = 2_000_000
+_WORTH_POOLING = 20_000
+_SAMPLING = 1 << 20  # the path of the streams that choose rows, apart from those of any unit of work
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A row for each of some free pairs, the ties first."""
+
+    pairs: Pairs
+    tied: NDArray[np.bool_]
+    x: Vector
+    weights: Vector
+    """The number of pairs that each row stands for."""
+
+    @property
+    def sampled(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def fit(self, names: list[str], start: Vector | None = None, free: NDArray[np.bool_] | None = None) -> Solution:
+        """Fit the logistic regression, with like rows pooled."""
+        if len(self.x) < _WORTH_POOLING:
+            return maximise(Choices.binary(self.x, self.tied, self.weights), names, start, free)
+        key = self.tied.astype(np.uint64)
+        for values in self.x.T:
+            key = pd.util.hash_array(key) ^ pd.util.hash_array(values)
+        kind, distinct = pd.factorize(key)
+        first = np.empty(len(distinct), np.int64)
+        first[kind] = np.arange(len(kind))
+        weights = np.bincount(kind, self.weights).astype(float)
+        return maximise(Choices.binary(self.x[first], self.tied[first], weights), names, start, free)
+
+
+def regression_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: int = SAMPLE) -> Rows:
+    """Return a row for every free pair if they are at ``most`` so many, and else sample the untied ones."""
+    net, width = design.net, len(design.names)
+    ties = free_ties(net)
+    if not net.n_pairs:
+        raise InputError("The network has no observed pair that is free to vary, so there is nothing to fit.")
+    wanted = max(2 * len(ties), min(sample, ALL_CELLS // width))
+    whole = net.n_pairs <= max(min(most, ALL_CELLS // width), len(ties) + 2 * wanted)
+    if (net.n_pairs if whole else len(ties) + wanted) * width > MAX_REGRESSION_CELLS:
+        raise InputError(
+            f"{width:,} coefficients on this network are past the limit of {MAX_REGRESSION_CELLS:,} cells for a "
+            "regression on pairs. Use fewer terms, or tiewise.ergm."
+        )
+    space, rng = Space.of(net, ties, fixed_pairs(net)), stream(seed, _SAMPLING)
+    if whole:
+        untied, weights = space.scatter(1.0, rng), np.ones(space.size)
+    else:
+        untied, weights = _sample(design, space, wanted, rng, generator(seed, _SAMPLING, 1))
+    pairs = np.concatenate([ties, untied])
+    return Rows(pairs, np.arange(len(pairs)) < len(ties), design.rows(pairs), np.append(np.ones(len(ties)), weights))
+
+
+def _sample(design: Design, space: Space, wanted: int, rng: Stream, picks: np.random.Generator) -> tuple[Pairs, Vector]:
+    """Sample untied pairs, favouring those that predictors single out, and weight each by its inverse chance.
+
+    A uniform sample of a sparse network would hold almost no pair that returns a tie, shares a partner or lies in a
+    small category, and those pairs carry nearly all the information on such terms.
+    """
+    net = design.net
+    closing = not net.two_mode and any(t.generation in (Generation.MARKOV, Generation.CIRCUIT) for t in design.terms)
+    named = sorted({name for term in design.terms for name in _names(term.call)})
+    cells = [space, *filter(None, (_same_category(net, name, space) for name in named))]
+    each = wanted / (len(cells) + closing)
+    chances = [min(1.0, each / cell.size) for cell in cells]
+    certain = union(no_pairs(), *_singled_out(design, named, wanted))
+    found = [cell.scatter(chance, rng) for cell, chance in zip(cells, chances, strict=True)]
+    closed, rate = _two_paths(net, each, picks) if closing else (no_pairs(), 0.0)
+    pairs = union(*found, certain, closed)
+    pairs = without(pairs[exists(net, pairs)], space.excluded)
+    missed = 1.0 * ~contains(certain, pairs)
+    for cell, chance in zip(cells, chances, strict=True):
+        missed *= 1 - chance * cell.holds(pairs)
+    if rate:
+        missed *= np.exp(
+            -rate * build(_skeleton(net), "shared_partners", predictors=True).rows(orient(pairs, False))[:, 0]
+        )
+    extra = missed / (1 - missed)
+    return pairs, 1 + extra * (space.size - len(pairs)) / extra.sum()
+
+
+def _names(value: Any) -> Iterator[str]:
+    """Yield the words among a term's arguments, some of which name attributes and covariates."""
+    if isinstance(value, Call):
+        yield from _names((*value.args, *value.kwargs.values()))
+    elif isinstance(value, tuple):
+        for part in value:
+            yield from _names(part)
+    elif isinstance(value, str):
+        yield value
+
+
+def _same_category(net: Network, name: str, everywhere: Space) -> Space | None:
+    """Return the pairs that agree on an attribute, if they are a small part of all."""
+    if name.lower() not in net.node_table.columns.str.lower():
+        return None
+    codes = pd.factorize(net.node_table[column(net.node_table, name)], use_na_sentinel=False)[0]
+    cells = pd.DataFrame({"cell": codes * (net.group_codes.max() + 1) + net.group_codes})
+    space = Space.of(replace(net, node_table=cells, group="cell"))
+    return space if 0 < space.size < everywhere.size / 10 else None
+
+
+def _singled_out(design: Design, named: list[str], most: int) -> Iterator[Pairs]:
+    net = design.net
+    if net.directed and not design.independent.all():
+        yield net.pairs[:, ::-1]
+    for name in named:
+        if name in net.covariates and sparse.issparse(matrix := net.covariates[name]) and matrix.nnz <= 4 * most:
+            yield orient(np.column_stack(matrix.nonzero()), net.directed)
+
+
+def _skeleton(net: Network) -> Network:
+    return replace(net.with_pairs([]), directed=False, pairs=canonical(net.pairs, directed=False))
+
+
+def _two_paths(net: Network, expected: float, picks: np.random.Generator) -> tuple[Pairs, float]:
+    """Return the ends of a Poisson number of two-paths, ignoring direction, and the mean count for a given path."""
+    starts, ends = neighbours(Graph.of(_skeleton(net)))
+    degrees = np.diff(starts)
+    paths = degrees * (degrees - 1.0)
+    if not paths.any():
+        return no_pairs(), 0.0
+    middles = np.repeat(np.arange(net.n_nodes), picks.poisson(paths * expected / paths.sum()))
+    first = picks.integers(degrees[middles])
+    second = (first + 1 + picks.integers(degrees[middles] - 1)) % degrees[middles]
+    pairs = orient(ends[starts[middles, None] + np.column_stack([first, second])], net.directed)
+    return pairs, expected / paths.sum() * (1 if net.directed else 2)
