@@ -85,6 +85,8 @@ class Solution:
     information: Vector
     """Among the free coefficients."""
     loglik: float
+    escape: Vector
+    """The part of ``theta`` that stands for infinity."""
 
     @property
     def coef(self) -> Vector:
@@ -158,10 +160,9 @@ def maximise(choices: Choices, names: Sequence[str], start: Vector | None = None
     information = _derivatives(choices, theta)[2][np.ix_(free, free)]
     if len(information) and np.linalg.eigvalsh(information / np.outer(*[_units(information)] * 2))[0] < 1e-13:
         refuse_collinear(information, np.array(names)[free].tolist())
-    loglik = choices.loglik(theta)
-    for rank, direction in enumerate(directions):  # an earlier direction outranks the later ones
-        theta = theta + HUGE / 10.0**rank * direction
-    return Solution(theta, free, infinite, information, loglik)
+    # An earlier direction outranks the later ones.
+    escape = sum((HUGE / 10.0**rank * direction for rank, direction in enumerate(directions)), np.zeros(len(theta)))
+    return Solution(theta + escape, free, infinite, information, choices.loglik(theta), escape)
 
 
 def _restricted(choices: Choices, kept: Mask) -> Choices:

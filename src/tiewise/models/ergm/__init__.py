@@ -1,0 +1,1 @@
+"""Exponential random graph models: their sample spaces, samplers, estimator and likelihood."""

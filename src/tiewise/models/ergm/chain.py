@@ -1,0 +1,158 @@
+"""Run one Markov chain. Its whole state is its ties and its random stream, so a run can go to any worker."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from tiewise.engine import progress
+from tiewise.engine.compile import kernel
+from tiewise.engine.dispatch import address, call
+from tiewise.engine.random import Stream
+from tiewise.models.discrete import HUGE, Vector
+from tiewise.models.ergm.moves import exchange_ties, move_ties, toggle_ties
+from tiewise.models.ergm.space import Space
+from tiewise.models.ergm.state import CLOCK, HALT, TIES, Chain
+from tiewise.network.pairs import Pairs
+from tiewise.terms.changes import new_changes, new_graph, visit
+
+_MOVES = {"": toggle_ties, "edges": move_ties, "degrees": exchange_ties}
+_SLICE = 200_000
+import os
+
+TUNE = [float(x) for x in os.environ.get("TUNE", "0.7,0.4").split(",")]
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """A distribution over a space: log P = theta . g - taper . (g - centre)**2, up to a constant."""
+
+    space: Space
+    theta: Vector
+    taper: Vector = field(default_factory=lambda: np.zeros(0))
+    centre: Vector = field(default_factory=lambda: np.zeros(0))
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """The fields of a Chain that its run does not change."""
+        space, kinds, n = self.space, self.space.kinds, self.space.net.n_nodes
+        lone, back = (kinds.log_odds(self.theta, reciprocal) for reciprocal in (False, True))
+        if space.only:
+            members, span_kinds = np.arange(n), kinds.of(space.listed)
+            spans, sizes = np.insert(space.listed, [1, 2], 1, axis=1), np.ones(len(span_kinds))
+        else:
+            members, span_kinds = kinds.members, np.flatnonzero(space.sizes)
+            spans, sizes = kinds.spans[span_kinds], kinds.sizes[span_kinds]
+        chances = _tie_chances(lone, space.sizes, len(space.free_ties) + 1)
+        totals = np.cumsum(chances[span_kinds] * sizes)
+        total, marks = totals[-1], 4 * len(totals) + 256
+        totals = totals / total
+        closed, returned = space.structure
+        return {
+            "fixed": len(space.fixed_ties),
+            "stale": space.constraints.fixed == "degrees",
+            "caps": space.constraints.caps,
+            "theta": self.theta,
+            "taper": self.taper,
+            "centre": self.centre,
+            "grid": np.where(kinds.open[kinds.grid], kinds.grid, -1),
+            "rows": kinds.rows,
+            "columns": kinds.columns,
+            "kinds": np.column_stack([lone, back, chances / total]),
+            "places": kinds.places,
+            "values": kinds.values,
+            "reciprocal": kinds.reciprocal,
+            "returns": kinds.reciprocal.any(),
+            "only": space.only,
+            "list_starts": np.searchsorted(space.listed[:, 0], np.arange(n + 1 if len(space.listed) else 0)),
+            "list_heads": space.listed[:, 1],
+            "members": members,
+            "spans": spans,
+            "totals": totals,
+            "guide": np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
+            "closing": TUNE[0] * closed**0.5 * (1 - TUNE[1] * returned),
+            "returning": TUNE[1] * returned,
+        }
+
+
+def _tie_chances(log_odds: Vector, sizes: NDArray[np.int64], ties: int) -> Vector:
+    """Return each kind's chance of a tie by its own odds, shifted so as to give about the observed number of ties."""
+    usual = (np.abs(log_odds) < HUGE / 1e3) & (sizes > 0)
+    if not usual.any():
+        return np.ones(len(sizes))
+    shifted, pairs = log_odds - log_odds[usual].max(), sizes * usual
+    for _ in range(4):
+        shifted += np.log(min(ties, pairs.sum() / 2) / (expit(shifted) @ pairs))
+    return np.maximum(expit(shifted), 1e-3 * ties / pairs.sum() * usual)
+
+
+class Walker:
+    """A chain in this process. It stops for good if its number of free ties leaves ``bounds``."""
+
+    def __init__(self, law: Law, ties: Pairs, rng: Stream, bounds: tuple[int, int] = (0, 2**62)) -> None:
+        self.law, self.rng, self.bounds = law, rng, bounds
+        self.move = address(_MOVES[law.space.constraints.fixed], Chain, int)
+        self._load(np.concatenate([law.space.fixed_ties, ties]), 0)
+
+    def _load(self, ties: Pairs, clock: int) -> None:
+        space = self.law.space
+        graph, statistics = new_graph(space.tables, ties), space.design.empty[None].copy()
+        visit(graph, space.design.all_tables, ties, statistics, insert=True)
+        room = np.empty((2 * len(ties) + 5000, 2), np.int32)
+        room[: len(ties)] = ties
+        self.chain = Chain(
+            **self.law.fields,
+            graph=graph,
+            changes=new_changes(space.tables),
+            rng=self.rng,
+            counters=[clock, len(ties), 0],
+            ties=room,
+            pending=np.zeros((6, 2)),
+            fewest=len(space.fixed_ties) + self.bounds[0],
+            most=len(space.fixed_ties) + self.bounds[1],
+            statistics=statistics[0],
+            saved=np.zeros(statistics.size),
+        )
+
+    @property
+    def ties(self) -> Pairs:
+        """All ties. The array changes as the chain goes on."""
+        return self.chain.ties[: self.chain.counters[TIES]]
+
+    @property
+    def free_ties(self) -> Pairs:
+        return self.ties[self.chain.fixed :].copy()
+
+    @property
+    def ran_away(self) -> bool:
+        return bool(self.chain.counters[HALT])
+
+    def run(self, count: int, interval: int) -> Vector:
+        """Return the statistics, and then the number of ties, after each of ``count`` intervals of steps."""
+        out, done = np.empty((count, len(self.chain.statistics) + 1)), 0
+        self.chain.counters[CLOCK] = 0
+        while done < count and not self.ran_away:
+            progress.check()
+            done = _run(self.chain, self.move, out, done, interval, self.chain.counters[CLOCK] + _SLICE)
+            if self.ran_away and self.chain.fewest <= len(self.ties) <= self.chain.most:  # it only needs more room
+                self._load(self.ties, self.chain.counters[CLOCK])
+        return out[:done]
+
+
+@kernel
+def _run(c: Chain, move: int, out: Vector, done: int, interval: int, pause: int) -> int:
+    while done < len(out) and c.counters[CLOCK] < pause:
+        due = (done + 1) * interval
+        call(move, (c, min(due, pause)))
+        if c.counters[HALT]:
+            break
+        c.counters[CLOCK] = max(c.counters[CLOCK], min(due, pause))
+        if c.counters[CLOCK] >= due:
+            for k in range(len(c.statistics)):
+                out[done, k] = c.statistics[k]
+            out[done, len(c.statistics)] = c.counters[TIES]
+            done += 1
+    return done

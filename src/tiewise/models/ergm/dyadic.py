@@ -1,0 +1,64 @@
+"""The exact likelihood of Bernoulli and dyadic models, with a row for each kind of dyad."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.models.discrete import Choices
+from tiewise.models.ergm.space import Space
+from tiewise.network import pairs as sets
+from tiewise.network.pairs import Pairs
+
+_NO_TIE, _TIE, _EITHER = 1, 2, 3
+"""Sets of a pair's two values, as bits."""
+
+
+def dyads(space: Space) -> Choices:
+    """Return the observed dyads, or just the pairs if no term joins the two directions."""
+    kinds, net = space.kinds, space.net
+    both = bool(kinds.reciprocal.any())
+    special = sets.canonical(np.concatenate([net.pairs, net.missing, space.listed]), net.directed and not both)
+    usual = np.arange(len(kinds.sizes))
+    sides = [(special, usual)]
+    if both:
+        sides.append((special[:, ::-1], kinds.of(kinds.examples[:, ::-1])))
+    # Each row is the kind of the first direction, then for each direction what it can be and what it was seen to be.
+    keys, counts = [kinds.of(special).astype(np.int64), usual], kinds.sizes.astype(float)
+    for pairs, their_kinds in sides:
+        counts -= np.bincount(kinds.of(pairs), minlength=len(usual))
+        empty = np.where(kinds.open[their_kinds] & (not space.only), _EITHER, _NO_TIE) * 4 + _NO_TIE
+        keys = [keys[0] * 16 + _values(space, pairs), keys[1] * 16 + empty]
+    listed, repeats = np.unique(keys[0], return_counts=True)
+    # The usual dyads stand once from each end.
+    key, weights = np.concatenate([listed, keys[1]]), np.concatenate([repeats, counts / len(sides)])
+    codes = [key >> 4 * side & 15 for side in reversed(range(len(sides)))]
+    informative = (weights > 0) & np.any([code >> 2 != code & 3 for code in codes], axis=0)
+    kind, codes = key[informative] >> 4 * len(sides), [code[informative] for code in codes]
+
+    states = list(product([0, 1], repeat=len(sides)))
+    allowed, seen = (
+        np.array([np.all([code >> shift + y & 1 for code, y in zip(codes, state, strict=True)], 0) for state in states])
+        for shift in (2, 0)
+    )
+    designs = [_rows(space, kind, reciprocal=False)]
+    if both:
+        back = _rows(space, sides[1][1][kind], reciprocal=False)
+        designs = [back, designs[0], back + designs[0] + _rows(space, kind, reciprocal=True)]
+    return Choices(designs, allowed, seen, weights[informative])
+
+
+def _values(space: Space, pairs: Pairs) -> NDArray[np.int64]:
+    free = space.is_free(pairs)
+    observed = np.where(sets.contains(space.net.pairs, pairs), _TIE, _NO_TIE)
+    seen = np.where(free & sets.contains(space.net.missing, pairs), _EITHER, observed)
+    return np.where(free, _EITHER, observed) * 4 + seen
+
+
+def _rows(space: Space, kind: NDArray[np.integer], reciprocal: bool) -> NDArray[np.float64] | sparse.csr_array:
+    kinds, used = space.kinds, space.kinds.reciprocal == reciprocal
+    width, shape = int(used.sum()), (len(kind), len(space.design.names))
+    cells = kinds.values[:, used][kind].ravel(), kinds.places[:, used][kind].ravel(), np.arange(len(kind) + 1) * width
+    rows = sparse.csr_array(cells, shape)
+    return rows.toarray() if shape[1] <= 3 * width + 8 else rows

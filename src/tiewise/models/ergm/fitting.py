@@ -1,0 +1,101 @@
+"""From a design to a fit."""
+
+import hashlib
+from os import PathLike
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+import tiewise
+from tiewise.engine import progress
+from tiewise.engine.work import Runner
+from tiewise.models.discrete import spread
+from tiewise.models.ergm.checkpoint import open_journal
+from tiewise.models.ergm.constraints import Constraints
+from tiewise.models.ergm.estimate import Estimate, estimate
+from tiewise.models.ergm.fit import ERGMFit
+from tiewise.models.ergm.problem import Problem, pose
+from tiewise.models.ergm.series import r_hat
+from tiewise.terms.design import Design
+
+F = TypeVar("F", bound=ERGMFit)
+
+
+def fit_design(
+    kind: type[F],
+    design: Design,
+    allowed: Constraints,
+    *,
+    offset_coef: ArrayLike | None = None,
+    taper: bool = False,
+    seed: int | None = None,
+    runner: Runner,
+    checkpoint: str | PathLike[str] | None = None,
+    **fields: Any,
+) -> F:
+    """Fit a design, and return a fit of the given kind, which also gets ``fields``."""
+    if taper:
+        design.require_fixed_decays("a tapered fit")
+    with progress.task("Fitting"):
+        problem = pose(design, allowed, offset_coef)
+        with open_journal(checkpoint, seed, lambda: _fingerprint(problem, taper)) as journal:
+            simulated = problem.free.any() and (taper or not problem.exact)
+            found = estimate(problem, taper, runner, journal) if simulated else None
+    problem, names, free = found.problem if found else problem, design.names, problem.free
+    theta, errors = found.law.theta if found else problem.start, np.zeros(len(names))
+    coef, cov = np.where(problem.infinite != 0, problem.infinite, theta), np.full((len(names),) * 2, np.nan)
+    if found:
+        coef[list(design.decays)] = list(problem.design.decays.values())
+        errors[free], cov = found.mc_error, spread(found.cov, free, problem.infinite)
+        fields |= _simulation_fields(found)
+    elif problem.exact and problem.reference is not None:
+        cov, fields["computed"] = problem.reference.cov, {"loglik": problem.reference.loglik, "mc_error": 0.0}
+    fit = kind(
+        coef=pd.Series(coef, names, name="estimate"),
+        cov=pd.DataFrame(cov, names, names),
+        mc_error=pd.Series(errors * (problem.infinite == 0), names, name="mc_error"),
+        words=pd.Series(design.words, names, name="meaning"),
+        se_kind="Fisher information" + ", allowing for the taper" * taper + ", with Monte Carlo error" * bool(found),
+        seed=None if "computed" in fields else journal.seed,
+        n_pairs=problem.space.n_pairs - (problem.given.n_pairs if problem.given else 0),
+        n_parameters=int((~design.offsets).sum()),
+        network=design.net,
+        only=allowed.only,
+        observed=pd.Series(problem.observed, names, name="observed"),
+        theta=theta,
+        **fields,
+    )
+    fit.__dict__["problem"] = problem
+    return fit
+
+
+def _simulation_fields(found: Estimate) -> dict[str, Any]:
+    names, free, draws = np.array(found.problem.design.names), found.problem.free, found.fresh.model[0]
+    check, target = found.fresh.at(draws.theta), found.problem.observed.copy()
+    target[free], spreads = check.data.mean, np.sqrt(np.diag(check.model.cov))
+    diagnostics = {
+        "t_ratio": -check.gap / spreads,
+        "t_error": np.sqrt(check.error_variance(np.diag(1 / spreads))),
+        "effective_size": draws.sizes,
+        "r_hat": r_hat(draws.series[:, :, free]),
+    }
+    fields = {
+        "diagnostics": pd.DataFrame(diagnostics, names[free]),
+        "trace": draws.series - target,
+        "memory": found.memory,
+    }
+    if len(found.law.taper):
+        fields |= {"taper": pd.Series(found.law.taper, names), "centre": pd.Series(found.law.centre, names)}
+    return fields
+
+
+def _fingerprint(problem: Problem, taper: bool) -> str:
+    space, digest = problem.space, hashlib.sha256()
+    digest.update(repr((tiewise.__version__, problem.design.names, taper, space.constraints.fixed)).encode())
+    arrays = [space.net.pairs, space.net.missing, space.net.group_codes, space.listed, space.kinds.open]
+    arrays += [space.constraints.caps, problem.start.round(6), *problem.design.all_tables.products.values()]
+    for array in arrays + [part.table for part, _ in space.tables.parts]:
+        digest.update(np.ascontiguousarray(array).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,104 @@
+"""A sample space: which pairs may change, and the tables by which a sampler reaches them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiewise.models.ergm.constraints import Constraints
+from tiewise.models.ergm.kinds import Kinds, sort_pairs
+from tiewise.network import Network
+from tiewise.network import pairs as sets
+from tiewise.network.pairs import Pairs
+from tiewise.terms.changes import Tables
+from tiewise.terms.design import Design, build
+from tiewise.terms.formula import Call
+
+SAMPLER_KINDS = 250_000
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """A design, and the graphs over which it is a distribution.
+
+    The free pairs are those of open kinds: either all but the ``listed`` ones, or ``only`` those.
+    """
+
+    design: Design
+    constraints: Constraints
+    kinds: Kinds
+    listed: Pairs
+    only: bool
+
+    @classmethod
+    def of(cls, design: Design, constraints: Constraints, most_kinds: int = SAMPLER_KINDS) -> "Space":
+        kinds, net = sort_pairs(design, constraints.blocks, most_kinds), design.net
+        masked = sets.union(net.impossible, net.forced)
+        listed = masked if constraints.only is None else sets.without(constraints.only, masked)
+        return cls(design, constraints, kinds, listed[kinds.open[kinds.of(listed)]], constraints.only is not None)
+
+    @property
+    def net(self) -> Network:
+        return self.design.net
+
+    def is_free(self, pairs: Pairs) -> NDArray[np.bool_]:
+        kinds = self.kinds.of(pairs)
+        return (kinds >= 0) & self.kinds.open[kinds] & (sets.contains(self.listed, pairs) == self.only)
+
+    def given_observed(self) -> "Space | None":
+        """Return the graphs that agree with every observed pair, or None if there is just one."""
+        missing = self.net.missing[self.is_free(self.net.missing)]
+        return replace(self, listed=missing, only=True) if len(missing) else None
+
+    def with_decays(self, decays: dict[int, float]) -> "Space":
+        return replace(self, design=self.design.with_decays(decays)) if decays else self
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of free pairs of each kind."""
+        listed = np.bincount(self.kinds.of(self.listed), minlength=len(self.kinds.sizes))
+        return listed if self.only else (self.kinds.sizes - listed) * self.kinds.open
+
+    @cached_property
+    def n_pairs(self) -> int:
+        return int(self.sizes.sum())
+
+    @cached_property
+    def fixed_ties(self) -> Pairs:
+        return self.net.pairs[~self.is_free(self.net.pairs)]
+
+    @cached_property
+    def free_ties(self) -> Pairs:
+        return self.net.pairs[self.is_free(self.net.pairs)]
+
+    @property
+    def sweep(self) -> int:
+        """The steps in which each free tie is proposed for removal about once: the unit of a chain's length."""
+        ties = len(self.free_ties) or min(self.n_pairs, self.n_pairs * self.net.n_ties // max(self.net.n_pairs, 1))
+        return 2 * ties + 20
+
+    @cached_property
+    def tables(self) -> Tables:
+        """What the sampler computes pair by pair."""
+        return self.design.tables([product for term in self.kinds.left_out for product in self.design.products(term)])
+
+    @cached_property
+    def simulated(self) -> NDArray[np.bool_]:
+        """Which statistics are left out of the dyadic model that has an exact likelihood."""
+        return np.array([bool(term.statistics.parts) or term in self.kinds.left_out for term in self.design.owners])
+
+    @cached_property
+    def structure(self) -> tuple[float, float]:
+        """The shares of observed ties that close a two-path and that are returned, where the model may favour that."""
+        net, ties = self.net, self.free_ties[:: 1 + len(self.free_ties) // 5000]
+        if self.only or net.two_mode or not len(ties):
+            return 0.0, 0.0
+        closing = any(term.statistics.parts for term in self.design.terms)
+        closed = (shared_partners(net, ties) > 0).mean() if closing else 0.0
+        returned = sets.contains(net.pairs, ties[:, ::-1]).mean() if self.kinds.reciprocal.any() else 0.0
+        return float(closed), float(returned)
+
+
+def shared_partners(net: Network, pairs: Pairs) -> NDArray[np.float64]:
+    return build(net, (Call("shared_partners"),), predictors=True).rows(pairs)[:, 0]

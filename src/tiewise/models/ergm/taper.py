@@ -1,0 +1,46 @@
+"""Tapers: penalties on the squared distance of the statistics from the observed ones (Fellows and Handcock)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tiewise.models.discrete import Vector
+from tiewise.models.ergm.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """How much the observed ties change each statistic. These carry the statistics' units."""
+
+    total: Vector
+    """The sum of the squared changes."""
+    typical: Vector
+    """Their mean, over the ties that change the statistic at all."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Scales":
+        ties = problem.space.free_ties
+        stride = 1 + len(ties) * (20 + len(problem.free)) // 2_000_000
+        squares = problem.design.rows(ties[::stride]) ** 2
+        changed = np.count_nonzero(squares, axis=0)
+        typical = np.where(changed, squares.sum(axis=0) / np.maximum(changed, 1), 1)
+        return cls(typical * np.maximum(changed * stride, 1), typical)
+
+
+def published(problem: Problem, scales: Scales) -> Vector:
+    """Return 1 / (4 max(1, |g|)) for each free statistic g.
+
+    That rule ignores units: with a covariate in large ones, a single tie would move the penalty so far that no
+    network but the observed one is possible. Such a statistic gets the rule's value for ties of typical size 1.
+    """
+    strength = 1 / (4 * np.maximum(1, np.abs(problem.observed)))
+    covariate = np.array([not term.statistics.parts for term in problem.design.owners])
+    return np.where(covariate & (strength * scales.typical > 0.25), 1 / (4 * scales.total), strength) * problem.free
+
+
+def guiding(problem: Problem, scales: Scales, per_tie: float, least: float) -> Vector:
+    """Return a taper that holds chains near the data while the coefficients are still far off.
+
+    It is free of units: a typical tie moves the penalty by ``per_tie``, and all ties' noise by at least ``least``.
+    """
+    return np.maximum(per_tie / scales.typical, least / scales.total) * problem.free
