@@ -11,7 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "errors": ["TiewiseError", "InputError", "FormulaError", "EstimationError", "DegenerateModelError"],
     "network": ["Network", "Panel"],
-    "io": ["read", "read_panel", "write", "save", "load", "convert", "export"],
+    "io": ["read", "read_panel", "write", "save", "load", "export"],
     "measures.summaries": ["describe", "mixing", "triad_census"],
     "terms.design": ["statistics"],
     "terms.custom": ["term"],
@@ -34,7 +34,7 @@ _HOMES = {
     "workflow": ["study"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-__all__ = sorted([*_HOME_OF, "datasets"])  # noqa: PLE0605
+__all__ = sorted([*_HOME_OF, "datasets"])
 
 if TYPE_CHECKING:
     pass

@@ -12,9 +12,7 @@ from tiewise.network import Network, Panel
 def knecht() -> Panel:
     import rdata
 
-    raw = rdata.read_rda(
-        fetch("knecht.rda"), constructor_dict={"data.frame": rdata.conversion.DEFAULT_CLASS_MAP["data.frame"]}
-    )
+    raw = rdata.read_rda(fetch("knecht.rda"))
     columns = {name: np.asarray(values, float) for name, values in raw["demographics"].items()}
     columns["advice"] = np.asarray(raw["advice"], float).ravel()
     for name, first in (("delinquency", 1), ("alcohol", 2)):
@@ -38,7 +36,8 @@ def knecht() -> Panel:
 
 def knecht_wave3() -> Network:
     wave = knecht().carry_forward("delinquency").wave(3).drop([21])
-    return replace(wave, node_table=wave.node_table[["gender", "delinquency"]].astype({"delinquency": int}))
+    pupils = wave.nodes[["gender", "delinquency"]].astype({"delinquency": int})
+    return replace(wave, node_table=pupils, covariates={})
 
 
 def caltech() -> Network:

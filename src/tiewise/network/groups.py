@@ -48,21 +48,28 @@ def named(parts: Iterable[T] | Mapping[Any, T], kind: type[T]) -> dict[Any, T]:
     return found
 
 
-def agreed(nets: Iterable[Network], what: str) -> None:
-    """Refuse networks that differ in kind."""
-    if len({(net.directed, net.two_mode) for net in nets}) > 1:
+def alike(nets: list[Network], what: str) -> list[Network]:
+    """Return networks of one kind with their values under one name. A binary one among valued ones has values of 1."""
+    if len({net.kind for net in nets}) > 1:
         raise InputError(f"The {what} must all be directed, all undirected or all two-mode. Say directed= for each.")
+    name = next((net.valued for net in nets if net.valued), None)
+
+    def valued(net: Network) -> Network:
+        table = net.ties.iloc[:, 2:]
+        values = table.pop(net.valued) if net.valued else 1.0
+        return replace(net, tie_table=table.assign(**{str(name): values}), valued=name)
+
+    return [net if net.valued == name else valued(net) for net in nets]
 
 
 def stack(parts: Mapping[Any, Network], group: str) -> Network:
     """Return one grouped network."""
-    nets = list(parts.values())
-    agreed(nets, "groups")
+    nets = alike(list(parts.values()), "groups")
     for key, net in parts.items():
         if net.group not in (None, group) or (group in net.node_table and net.node_table[group].nunique() > 1):
             raise InputError(f"Network {key} already has groups or an attribute {group!r}. Choose another with group=.")
-        if set(net.covariates) != set(nets[0].covariates) or net.valued != nets[0].valued:
-            raise InputError(f"Network {key} differs from the first in its covariates or tie values. Make them agree.")
+        if set(net.covariates) != set(nets[0].covariates):
+            raise InputError(f"Network {key} differs from the first in its covariates. Make them agree.")
     sizes = [net.n_nodes for net in nets]
     starts = (np.cumsum(sizes) - sizes).astype(np.int32)
     keys = distinct(as_labels(parts), "The list of groups").repeat(sizes)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import InputError, some
-from tiewise.network.labels import as_labels, distinct, locate, numbered, qualified
-from tiewise.network.listing import Listing, column, named_columns
+from tiewise.network.labels import as_labels, distinct, locate, numbered
+from tiewise.network.listing import Listing, blocks, column, named_columns
 
 LABEL_COLUMNS = frozenset(
     {"", "id", "ids", "name", "names", "label", "node", "nodes", "node_id", "vertex", "vertex.names", "actor"}
@@ -60,7 +60,7 @@ def _keyed(table: pd.DataFrame, name: str | None) -> pd.DataFrame:
     return keyed.set_axis(distinct(as_labels(values), "The node table"))
 
 
-def _has_own_index(table: pd.DataFrame) -> bool:
+def has_own_index(table: pd.DataFrame) -> bool:
     """Numbers left over from sorting or filtering a frame are not labels, unless the index has a name."""
     return table.index.name is not None or not table.shape[1] or not pd.api.types.is_integer_dtype(table.index.dtype)
 
@@ -68,16 +68,16 @@ def _has_own_index(table: pd.DataFrame) -> bool:
 def _by_label(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     labels, columns = listing.nodes.index, list(table.columns)
     named = [name for name in columns[1:] if name.casefold() in LABEL_COLUMNS]
-    keys: list[str | None] = [None, *columns[:1], *named] if _has_own_index(table) else [*columns[:1], *named, None]
+    keys: list[str | None] = [None, *columns[:1], *named] if has_own_index(table) else [*columns[:1], *named, None]
 
     def covers(key: str | None) -> bool:
-        if key is None and not _has_own_index(table) and table.index.equals(pd.RangeIndex(len(table))):
+        if key is None and not has_own_index(table) and table.index.equals(pd.RangeIndex(len(table))):
             return False
         values = table.index if key is None else table[key]
         return values.is_unique and not values.hasnans and bool((locate(as_labels(values).unique(), labels) >= 0).all())
 
     first = table.iloc[:, 0] if columns else table.index
-    if first.is_unique or _has_own_index(table) or named:
+    if first.is_unique or has_own_index(table) or named:
         keys = [*filter(covers, keys), *keys] if len(keys) > 2 or not covers(keys[0]) else keys
     table = _keyed(table, keys[0])
     found = locate(table.index, labels)
@@ -117,7 +117,7 @@ def _by_position(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, n
     keeps_labels = listing.labelled and not listing.inferred
     if table.shape[1] and _holds_labels(table.iloc[:, 0]):
         table = _keyed(table, table.columns[0])
-    elif _has_own_index(table):
+    elif has_own_index(table):
         table = _keyed(table, None)
     else:
         keeps_labels = True
@@ -135,11 +135,9 @@ def separate_ends(listing: Listing) -> Listing:
     """Make two modes of a tie list's two columns, which may number their nodes alike."""
     used = [np.unique(listing.ends[:, k], return_inverse=True) for k in range(2)]
     first, second = (listing.nodes.index[positions] for positions, _ in used)
-    if (locate(first, second) >= 0).any():
-        first, second = qualified("row", first), qualified("column", second)
-    ends = np.column_stack([used[0][1], used[1][1] + len(first)])
-    nodes = pd.DataFrame(index=as_labels(first.append(second)))
-    return replace(listing, nodes=nodes, ends=ends).in_modes(np.arange(len(nodes)) >= len(first))
+    apart = blocks(np.column_stack([codes for _, codes in used]), None, (len(first), len(second)), first, second)
+    nodes = listing.nodes.iloc[np.concatenate([positions for positions, _ in used])].set_axis(apart.nodes.index)
+    return replace(listing, nodes=nodes, ends=apart.ends, first_mode=len(first))
 
 
 def set_modes(listing: Listing, two_mode: bool | str | None) -> Listing:

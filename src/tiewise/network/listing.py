@@ -1,7 +1,7 @@
 """What a source of data says, before the user's options settle what it means."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,10 @@ class Listing:
     """The source names only the nodes that have ties."""
     respondents: pd.Index | None = None
     """In a survey, the labels of those who answered."""
+    by_group: bool = False
+    """The labels are ``group:label``."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """Masks, groups and covariates by label, where the source holds them apart from its ties."""
     notes: tuple[str, ...] = ()
     place: Callable[[int], str] | None = None
     """Says where a row stands in the source, such as "line 7"."""
@@ -53,6 +57,20 @@ class Listing:
         """Keep the rows with the given numbers."""
         place, ties = self.place, None if self.ties is None else self.ties.iloc[kept].reset_index(drop=True)
         return replace(self, ends=self.ends[kept], ties=ties, place=place and (lambda row: place(kept[row])))
+
+    def with_reverses(self, rows: NDArray[np.intp]) -> "Listing":
+        """List some rows once more, the other way round."""
+        doubled = self.rows(np.concatenate([np.arange(len(self.ends)), rows]))
+        doubled.ends[len(self.ends) :] = self.ends[rows, ::-1]
+        return doubled
+
+    def directed_except(self, undirected: NDArray[np.bool_]) -> "Listing":
+        """Declare the direction of each row. Among directed ties, an undirected one counts as two."""
+        if undirected.all() or not undirected.any():
+            return replace(self, directed=not undirected.any())
+        mixed = self.with_reverses(np.flatnonzero(undirected & (self.ends[:, 0] != self.ends[:, 1])))
+        note = f"Some ties have a direction, so each of the {undirected.sum():,} without one was read as two."
+        return replace(mixed, directed=True).noting(note)
 
     def in_modes(self, second: NDArray[np.bool_]) -> "Listing":
         """Make two modes, the first of which moves to the front."""
@@ -74,15 +92,15 @@ def from_tie_frame(ties: pd.DataFrame) -> Listing:
     codes, found = pd.factorize(ends.ravel())
     same, labels = pd.factorize(as_labels(found))
     extra = named_columns(ties.iloc[:, 2:], "The tie list").reset_index(drop=True)
-    return from_ends(labels, same[codes].reshape(-1, 2), extra, lambda row: f"row {row + 1}")
+    return from_ends(pd.DataFrame(index=labels), same[codes].reshape(-1, 2), extra, lambda row: f"row {row + 1}")
 
 
-def from_ends(labels: pd.Index, ends: NDArray[np.integer], ties: pd.DataFrame, place: Callable[[int], str]) -> Listing:
+def from_ends(nodes: pd.DataFrame, ends: NDArray[Any], ties: pd.DataFrame, place: Callable[[int], str]) -> Listing:
     """List ties among nodes that are known only from them. Numbered nodes are put in order."""
-    if labels.dtype == np.int64:
-        order = labels.argsort()
-        labels, ends = labels[order], np.argsort(order).astype(np.int32)[ends]
-    return Listing(pd.DataFrame(index=labels), ends, ties if ties.shape[1] else None, inferred=True, place=place)
+    if nodes.index.dtype == np.int64:
+        order = nodes.index.argsort()
+        nodes, ends = nodes.iloc[order], np.argsort(order).astype(np.int32)[ends]
+    return Listing(nodes, ends, ties if ties.shape[1] else None, inferred=True, place=place)
 
 
 def check_cells(rows: int, columns: int) -> None:
@@ -127,13 +145,7 @@ def from_matrix(
         columns = rows
     labelled, ties = rows is not None or columns is not None, pd.DataFrame({VALUE: values})
     if two_mode or (two_mode is None and _has_two_modes(rows, columns, ends)):
-        everyone = numbered(height + width)
-        rows, columns = everyone[:height] if rows is None else rows, everyone[height:] if columns is None else columns
-        if (locate(rows, columns) >= 0).any():
-            rows, columns = qualified("row", rows), qualified("column", columns)
-        nodes = pd.DataFrame(index=as_labels(rows.append(columns)))
-        listing = Listing(nodes, ends + np.array([0, height]), ties, matrix=True, labelled=labelled)
-        return listing.in_modes(np.arange(height + width) >= height)
+        return replace(blocks(ends, ties, (height, width), rows, columns), matrix=True)
     if rows is not None and columns is not None:
         order = locate(rows, columns)
         if two_mode is None and (height != width or (order < 0).any()):
@@ -152,6 +164,26 @@ def from_matrix(
         )
     labels = rows if rows is not None else columns if columns is not None else numbered(height)
     return Listing(pd.DataFrame(index=labels), ends, ties, matrix=True, labelled=labelled)
+
+
+def blocks(
+    ends: NDArray[Any],
+    ties: pd.DataFrame | None,
+    shape: tuple[int, int],
+    rows: pd.Index | None,
+    columns: pd.Index | None,
+) -> Listing:
+    """List ties from the rows of a table to its columns as two modes. Labels that clash get a prefix."""
+    (height, width), labelled = shape, rows is not None or columns is not None
+    labels = numbered(height + width)
+    if labelled:
+        rows, columns = labels[:height] if rows is None else rows, labels[height:] if columns is None else columns
+        if (locate(rows, columns) >= 0).any():
+            rows, columns = qualified("row", rows), qualified("column", columns)
+        labels = as_labels(rows.append(columns))
+    if not height or not width:
+        raise InputError("A two-mode network needs nodes of both modes, but one mode is empty.")
+    return Listing(pd.DataFrame(index=labels), ends + np.array([0, height]), ties, first_mode=height, labelled=labelled)
 
 
 def _default(axis: pd.Index) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, MissingValueError, some
 from tiewise.network import attributes, groups, masks, prepare
 from tiewise.network import pairs as sets
 from tiewise.network.join import join_nodes, set_modes
@@ -226,7 +226,7 @@ class Network(Result):
         values = self.node_table[column(self.node_table, name)]
         unknown = values.isna().to_numpy() & (True if needed is None else needed)
         if unknown.any():
-            raise InputError(
+            raise MissingValueError(
                 f"The attribute {name!r} is missing for {unknown.sum()} nodes: {some(self.labels[unknown])}. "
                 "Choose a policy with net.handle_missing(...) or --missing-attributes: 'drop' those nodes, make each "
                 "value a 'distinct' category that matches no other, or fill in the 'mean' or the 'mode'."

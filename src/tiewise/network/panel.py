@@ -36,8 +36,7 @@ class Panel(Result):
         ``varying`` maps a new attribute to the columns that hold it, one for each wave, with None for a wave that
         did not measure it. An attribute that differs between the networks varies too.
         """
-        nets = list(groups.named(waves, Network).values())
-        groups.agreed(nets, "waves")
+        nets = groups.alike(list(groups.named(waves, Network).values()), "waves")
         nets = [_aligned(net, nets[0], number) for number, net in enumerate(nets, 1)]
         for name, columns in (varying or {}).items():
             if isinstance(columns, str) or len(columns) != len(nets):

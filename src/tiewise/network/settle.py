@@ -58,7 +58,7 @@ def settle(listing: Listing, meaning: Meaning) -> dict[str, Any]:
     """Return the fields of the network that the listing describes."""
     notes = list(listing.notes)
     if listing.inferred:
-        notes.append("Nodes were inferred from the ties, so any without ties are left out. A node table keeps them.")
+        notes += _on_inferred_nodes(listing)
     name, values = _values(listing, meaning)
     real, masks = _decode(listing, meaning, values)
     loops = listing.ends[:, 0] == listing.ends[:, 1]
@@ -77,7 +77,7 @@ def settle(listing: Listing, meaning: Meaning) -> dict[str, Any]:
     directed = _direction(ties, values, masked, meaning, notes)
     _check_modes(ties)
     if directed and listing.directed is False:
-        ties, values = _doubled(ties, values)
+        ties, values = ties.with_reverses(np.arange(len(rows))), None if values is None else np.tile(values, 2)
         masked = {state: sets.both_ways(pairs) for state, pairs in masked.items()}
     pairs, table = _merge(ties, name, values, directed, meaning.repeats, notes)
     masked = _exclusive(listing, pairs, masked, directed)
@@ -95,6 +95,19 @@ def settle(listing: Listing, meaning: Meaning) -> dict[str, Any]:
     }
 
 
+def _on_inferred_nodes(listing: Listing) -> list[str]:
+    labels = listing.nodes.index
+    notes = ["Nodes were inferred from the ties, so any without ties are left out. A node table keeps them."]
+    if listing.respondents is not None:
+        notes = ["Nodes were inferred from the respondents and their nominations."]
+    if labels.dtype != np.int64 and len(labels) <= 100_000:
+        if (alike := labels.str.casefold().duplicated(keep=False)).any():
+            notes.append(f"These labels differ only in letter case, and were kept apart: {some(labels[alike], 6)}.")
+        if "NA" in labels:
+            notes.append("'NA' was read as the label of a node.")
+    return notes
+
+
 def _values(listing: Listing, meaning: Meaning) -> tuple[str | None, NDArray[np.float64] | None]:
     """Find the column that says whether, and how strongly, each row is a tie."""
     table = pd.DataFrame() if listing.ties is None else listing.ties
@@ -105,7 +118,7 @@ def _values(listing: Listing, meaning: Meaning) -> tuple[str | None, NDArray[np.
     elif meaning.values is not False or listing.matrix:
         known = {label.casefold(): label for label in table.columns}
         name = next((known[usual] for usual in VALUE_COLUMNS if usual in known), None)
-        if name is not None and name not in numeric and pd.to_numeric(table[name], errors="coerce").isna().all():
+        if name is not None and pd.to_numeric(table[name], errors="coerce").isna().all() and not listing.matrix:
             name = None
     coded = any(meaning.codes(state) for state in ("missing", "absent", "forced"))
     if name is None and len(numeric) == 1 and (meaning.values or (coded and meaning.values is None)):
@@ -222,20 +235,13 @@ def _check_modes(ties: Listing) -> None:
             )
 
 
-def _doubled(ties: Listing, values: NDArray[np.float64] | None) -> tuple[Listing, NDArray[np.float64] | None]:
-    count = len(ties.ends)
-    doubled = ties.rows(np.tile(np.arange(count), 2))
-    doubled.ends[count:] = ties.ends[:, ::-1]
-    return doubled, None if values is None else np.tile(values, 2)
-
-
 def _merge(
     ties: Listing, name: str | None, values: NDArray[np.float64] | None, directed: bool, rule: str, notes: list[str]
 ) -> tuple[Pairs, pd.DataFrame | None]:
     """Return the distinct pairs and their attributes."""
     table, listed = ties.ties, len(ties.ends)
     # A list that gives every undirected tie from both sides says each thing twice; its values must not double.
-    mirrored = not directed and not ties.first_mode and (ties.matrix or ties.directed is True)
+    mirrored = not directed and (ties.matrix or ties.directed is True)
     if values is not None and not directed and not mirrored:
         mirrored = not _one_sided(ties.ends, values, sets.no_pairs()).any()
     if table is None:

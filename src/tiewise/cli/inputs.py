@@ -1,0 +1,277 @@
+"""The input options that every command shares. Importing this loads neither pandas nor Numba."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import tiewise
+from tiewise.errors import InputError
+
+if TYPE_CHECKING:
+    from tiewise.network import Network, Panel
+
+
+def _in(panel: str) -> Callable[..., Any]:
+    def option(text: str, *names: str, metavar: str | None = None) -> Any:
+        return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+    return option
+
+
+_data, _codes, _waves, _prepare, _layout = map(_in, ("Data", "Tie values", "Waves", "Preparation", "File layout"))
+Many = list[str] | None
+Text = str | None
+Flag = bool | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call of a function of the package or a method of the data, which can be made or shown as Python."""
+
+    name: str
+    args: tuple[Any, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def on(self, owner: Any) -> Any:
+        for part in self.name.split("."):
+            owner = getattr(owner, part)
+        return owner(*map(_made, self.args), **self.options)
+
+    def __repr__(self) -> str:
+        return f"tw.{self.call()}"
+
+    def call(self) -> str:
+        return f"{self.name}({', '.join([*map(repr, self.args), *(f'{k}={v!r}' for k, v in self.options.items())])})"
+
+
+def _made(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _made(item) for key, item in value.items()}
+    return value.on(tiewise) if isinstance(value, Step) else value
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the user said about the data. Each field is an option of every command."""
+
+    files: Annotated[Many, typer.Argument(help="The ties: one file, or one for each wave.", show_default=False)] = None
+    example: Annotated[Text, _data(f"A data set: {', '.join(tiewise.datasets.names())}.", metavar="NAME")] = None
+    nodes: Annotated[Many, _data("A node table. Repeat for more; NAME=FILE if it has no header.", metavar="FILE")] = (
+        None
+    )
+    directed: Annotated[Flag, _data("Whether ties have a direction.", "--directed/--undirected")] = None
+    relation: Annotated[Many, _data("Which of a file's relations. Repeat for waves.", metavar="NAME")] = None
+    two_mode: Annotated[Flag, _data("Whether ties join two kinds of node.", "--two-mode/--one-mode")] = None
+    mode_attribute: Annotated[Text, _data("The attribute that tells two modes apart.", metavar="NAME")] = None
+    group: Annotated[Text, _data("The column or attribute of separate networks, such as classes.", metavar="NAME")] = (
+        None
+    )
+    drop_between: Annotated[bool, _data("Drop ties across groups.", "--drop-between")] = False
+    stack: Annotated[bool, _data("The files are separate groups, not waves.", "--stack")] = False
+    covariate: Annotated[Many, _data("A dyadic covariate. Repeat for more.", metavar="NAME=FILE")] = None
+    present: Annotated[Text, _data("Who was there: 0/1 attributes, one per wave, or a Siena file.", metavar="A,B")] = (
+        None
+    )
+
+    missing: Annotated[Many, _codes("The value of a pair that was not observed.", metavar="CODE")] = None
+    absent: Annotated[Many, _codes("The value of an impossible pair (Siena's 10).", metavar="CODE")] = None
+    forced: Annotated[Many, _codes("The value of a tie that had to exist (Siena's 11).", metavar="CODE")] = None
+    values: Annotated[Text, _codes("The column of tie values.", metavar="NAME")] = None
+    valued: Annotated[Flag, _codes("Values such as 9 are real; or every row is a tie.", "--valued/--no-values")] = None
+    repeats: Annotated[Text, _codes("How repeated ties' values merge: sum, mean, max or min.", metavar="RULE")] = None
+    threshold: Annotated[float | None, _codes("The least value that counts as a tie.", metavar="VALUE")] = None
+
+    wave_column: Annotated[Text, _waves("The column of waves, if not called 'wave'.", metavar="NAME")] = None
+    varying: Annotated[Many, _waves("A changing attribute's columns, or its file.", metavar="NAME=A,B,C")] = None
+    carry_forward: Annotated[bool, _waves("Fill what is missing from earlier waves.", "--carry-forward")] = False
+    wave: Annotated[list[int] | None, _waves("Use only this wave, from 1. Repeat for more.", metavar="NUMBER")] = None
+
+    symmetrise: Annotated[
+        Text,
+        _prepare(
+            "Drop direction: a tie from 'either' side, or 'both'.", "--symmetrise", "--symmetrize", metavar="RULE"
+        ),
+    ] = None
+    nonrespondents: Annotated[Text, _prepare("Who did not answer: labels, or a 0/1 attribute.", metavar="A,B")] = None
+    drop: Annotated[Text, _prepare("Nodes to leave out: labels, or a 0/1 attribute.", metavar="A,B")] = None
+    na_values: Annotated[Many, _prepare("A code for a missing attribute.", metavar="[NAME=]CODE")] = None
+    missing_attributes: Annotated[Many, _prepare("drop, distinct, mean or mode.", metavar="[NAME=]POLICY")] = None
+
+    file_format: Annotated[
+        Text,
+        _layout("edges, matrix, nominations, pajek, dl, graphml, gexf, gml, mtx or rdata.", "--format", metavar="NAME"),
+    ] = None
+    header: Annotated[Flag, _layout("Whether the first row names the columns.", "--header/--no-header")] = None
+    columns: Annotated[Text, _layout("The sender's column, then the receiver's or nominees'.", metavar="A,B")] = None
+    join: Annotated[Text, _layout("Join the node table by 'label' or by 'position'.", metavar="HOW")] = None
+    sheet: Annotated[Many, _layout("The workbook's sheet of ties. Repeat for waves.", metavar="NAME")] = None
+    node_sheet: Annotated[Text, _layout("The workbook's sheet of nodes.", metavar="NAME")] = None
+    encoding: Annotated[Text, _layout("The text encoding, such as cp1252.", metavar="NAME")] = None
+    decimal: Annotated[Text, _layout("The decimal mark: '.' or ','.", metavar="MARK")] = None
+
+    _steps: list[Step] = field(default_factory=list, init=False, repr=False)
+
+    @property
+    def given(self) -> bool:
+        """Whether the user named any data."""
+        return bool(self.files or self.example)
+
+    def load(self, used: Iterable[str] | None = None) -> "Network | Panel":
+        """Read and prepare the data. A policy for missing attributes that names none applies to those ``used``."""
+        source, data = self._read()
+        self._steps[:] = [source]
+        for step in self._preparation(data, used):
+            data = step.on(data)
+            self._steps.append(step)
+        return data
+
+    def network(self, used: Iterable[str] | None = None) -> "Network":
+        """Like :meth:`load`, for a command that takes one network."""
+        data = self.load(used)
+        if isinstance(data, tiewise.Panel):
+            raise InputError(
+                f"The data have {len(data)} waves, and this takes one network. Pick it with --wave NUMBER."
+            )
+        return data
+
+    def python(self, used: Iterable[str] | None = None) -> list[str]:
+        """Return the lines of Python that make what :meth:`load` returns, as ``data``, after ``import tiewise as tw``."""
+        if not self._steps:
+            self.load(used)
+        source, *steps = self._steps
+        return [f"data = {source!r}", *(f"data = data.{step.call()}" for step in steps)]
+
+    def _read(self) -> "tuple[Step, Network | Panel]":
+        options = self._reading()
+        if bool(self.files) == bool(self.example):
+            raise InputError("Give either a file of ties or --example NAME, such as --example florentine.")
+        if not self.files:
+            if extra := [name for name in options if name not in ("group", "drop_between")] + ["stack"] * self.stack:
+                raise InputError(f"An example is read already, so the reading option {extra[0]!r} does not apply.")
+            step = Step("datasets.load", (self.example,))
+            return step, step.on(tiewise)
+        if not self.stack:
+            return _read(self.files, options)
+        tables, group = options.pop("nodes", None), options.pop("group", "group")
+        if tables is not None and (not isinstance(tables, list) or len(tables) != len(self.files)):
+            raise InputError("With --stack, give --nodes once for each file, in the same order.")
+        stems = [Path(file).stem for file in self.files]
+        names = stems if len(set(stems)) == len(stems) else self.files
+        each = [options | ({"nodes": tables[k]} if tables else {}) for k in range(len(names))]
+        steps, parts = zip(*(_read([file], own) for file, own in zip(self.files, each, strict=True)), strict=True)
+        step = Step(f"{type(parts[0]).__name__}.stack", (dict(zip(names, steps, strict=True)), group))
+        return step, type(parts[0]).stack(dict(zip(names, parts, strict=True)), group)
+
+    def _reading(self) -> dict[str, Any]:
+        """Return the options of ``tiewise.read`` that the user gave."""
+        if (self.values and self.valued is False) or (self.mode_attribute and self.two_mode is False):
+            raise InputError(
+                "--values contradicts --no-values, and --mode-attribute --one-mode. Give one of each pair."
+            )
+        named = self.nodes and all("=" in path and not Path(path).exists() for path in self.nodes)
+        same = ("directed", "group", "repeats", "header", "join", "node_sheet", "encoding", "decimal")
+        options = {name: getattr(self, name) for name in same} | {
+            "nodes": _by_name(self.nodes, "--nodes NAME=FILE") if named else _one_or_all(self.nodes),
+            "relation": _one_or_all(self.relation),
+            "sheet": _one_or_all(self.sheet),
+            "two_mode": self.mode_attribute or self.two_mode,
+            "drop_between": self.drop_between or None,
+            "covariates": _by_name(self.covariate, "--covariate NAME=FILE", _listed) or None,
+            "present": self.present and _listed(self.present),
+            "values": self.values or self.valued,
+            "wave": self.wave_column,
+            "varying": _by_name(self.varying, "--varying NAME=COLUMN1,COLUMN2", _listed) or None,
+            "na_values": _codes_by_name(self.na_values),
+            "format": self.file_format,
+            "columns": self.columns and self.columns.split(","),
+        }
+        if self.symmetrise and self.files:
+            options["directed"] = True
+        options |= {name: _one_or_all(getattr(self, name)) for name in ("missing", "absent", "forced")}
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _preparation(self, data: "Network | Panel", used: Iterable[str] | None) -> Iterable[Step]:
+        if not isinstance(data, tiewise.Panel) and (self.carry_forward or self.wave):
+            raise InputError("--wave and --carry-forward need several waves: a file for each, or a column of waves.")
+        if self.example and (self.group or self.drop_between):
+            yield Step("with_groups", (self.group,), {"drop_between": self.drop_between})
+        if self.nonrespondents:
+            yield Step("mark", (), {"nonrespondents": _listed(self.nonrespondents)})
+        if self.threshold is not None:
+            yield Step("threshold", (self.threshold,))
+        if self.carry_forward:
+            yield Step("carry_forward")
+        if self.wave:
+            yield Step("wave", (self.wave[0],)) if len(self.wave) == 1 else Step("pick", (self.wave,))
+        if self.symmetrise:
+            yield Step("symmetrise", (self.symmetrise,))
+        if self.drop:
+            yield Step("drop", (_listed(self.drop),))
+        if self.missing_attributes:
+            table = (data.waves[0] if isinstance(data, tiewise.Panel) else data).node_table
+            yield Step("handle_missing", _policies(self.missing_attributes, table, used))
+
+
+def _read(files: list[str], options: dict[str, Any]) -> "tuple[Step, Network | Panel]":
+    from tiewise.io.reading import read_any
+
+    data = read_any(files, **options)
+    return Step("read_panel" if isinstance(data, tiewise.Panel) else "read", (_one_or_all(files),), options), data
+
+
+def _one_or_all(items: list[str] | None) -> Any:
+    return None if not items else items[0] if len(items) == 1 else list(items)
+
+
+def _listed(text: str) -> Any:
+    """Return a comma-separated list, in which an empty item is None; but one item or a file's path as it is."""
+    return text if "," not in text or Path(text).exists() else [item.strip() or None for item in text.split(",")]
+
+
+def _by_name(items: list[str] | None, usage: str, convert: Callable[[str], Any] = str) -> dict[str, Any]:
+    pairs = [item.partition("=") for item in items or []]
+    if not all(name and value for name, _, value in pairs) or len({name for name, *_ in pairs}) < len(pairs):
+        raise InputError(f"Write the option as {usage}, once for each name.")
+    return {name: convert(value) for name, _, value in pairs}
+
+
+def _codes_by_name(items: list[str] | None) -> Any:
+    if items and any("=" in item for item in items):
+        return _by_name(items, "--na-values NAME=CODE", _listed)
+    return _one_or_all(items)
+
+
+def _policies(items: list[str], table: Any, used: Iterable[str] | None) -> tuple[Any, ...]:
+    """Return the arguments of ``handle_missing``."""
+    from tiewise.network.attributes import policies_for
+    from tiewise.network.listing import find_column
+
+    general = [item for item in items if "=" not in item]
+    if len(general) > 1:
+        raise InputError("Give one policy for all attributes, or one for each as --missing-attributes NAME=POLICY.")
+    names = table.columns if used is None else dict.fromkeys(filter(None, (find_column(table, name) for name in used)))
+    policies = policies_for(table[list(names)], general[0], None) if general else {}
+    named = _by_name([item for item in items if "=" in item], "--missing-attributes NAME=POLICY")
+    return (policies | policies_for(table, named, None),)
+
+
+def with_inputs(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Replace a command's parameter ``data`` by all the input options, and hand it those as one :class:`Inputs`."""
+    shared = [item for item in fields(Inputs) if item.init]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "data"]
+    parameters += [inspect.Parameter(item.name, keyword, default=item.default, annotation=item.type) for item in shared]
+
+    @wraps(command)
+    def with_options(**given: Any) -> Any:
+        return command(data=Inputs(**{item.name: given.pop(item.name) for item in shared}), **given)
+
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_options

@@ -1,0 +1,163 @@
+"""From listings and node tables to networks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError, some
+from tiewise.io import extras, files, sources
+from tiewise.io.options import Options
+from tiewise.io.tables.grid import cell_text
+from tiewise.io.tables.nodes import without_codes
+from tiewise.network import Network
+from tiewise.network.join import LABEL_COLUMNS, has_own_index, join_nodes, set_modes
+from tiewise.network.labels import as_labels, from_text, numbered, qualified
+from tiewise.network.listing import Listing, find_column
+from tiewise.network.settle import Meaning
+
+_OWN = "\0own label"
+
+
+@dataclass(frozen=True)
+class Wave:
+    """One listing, with the file that it came from and its name in a wave column."""
+
+    source: Any
+    name: Any
+    listing: Listing
+
+
+def networks(
+    waves: Sequence[Wave],
+    tables: Sequence[pd.DataFrame],
+    options: Options,
+    varying: Mapping[str, Any],
+    open_roster: bool,
+) -> list[Network]:
+    """Return a network for each wave, all on the same nodes. With ``open_roster``, a matrix may lack some."""
+    if len(waves) > 1:
+        waves = _on_all_nodes(waves, bool(tables), options, open_roster)
+    nets = [_network(wave, k, tables, options, varying) for k, wave in enumerate(waves, 1)]
+    if options.directed is None and len({net.directed for net in nets}) > 1:
+        told = [replace(wave, listing=wave.listing.noting(_SOME_ASYMMETRIC)) for wave in waves]
+        return networks(told, tables, replace(options, directed=True), varying, False)
+    return nets
+
+
+_SOME_ASYMMETRIC = "Not every wave is symmetric, so all were read as directed."
+
+
+def _on_all_nodes(waves: Sequence[Wave], has_table: bool, options: Options, open_roster: bool) -> list[Wave]:
+    """Give every wave the nodes of all, where its source names only those that it mentions."""
+    if not all(wave.listing.inferred or (open_roster and wave.listing.labelled) for wave in waves):
+        return list(waves)
+    if has_table and not open_roster and options.two_mode is not True:
+        return list(waves)
+    both = pd.concat([wave.listing.nodes.set_axis(wave.listing.nodes.index.astype(str)) for wave in waves])
+    both = both[[name for name in [options.group] if name in both]][~both.index.duplicated()]
+    both = both.set_axis(from_text(both.index)).rename_axis("id")
+    both = both.sort_index() if both.index.dtype == np.int64 else both
+    joined = [join_nodes(replace(wave.listing, inferred=True), both) for wave in waves]
+    if options.two_mode is True and not joined[0].first_mode:
+        ends = np.concatenate([listing.ends for listing in joined])
+        whole = set_modes(replace(joined[0], ends=ends), True)
+        joined = [listing.in_modes(~both.index.isin(whole.nodes.index[: whole.first_mode])) for listing in joined]
+    inferred = open_roster or any(wave.listing.inferred for wave in waves)
+    return [replace(wave, listing=replace(x, inferred=inferred)) for wave, x in zip(waves, joined, strict=True)]
+
+
+def _network(
+    wave: Wave, number: int, tables: Sequence[pd.DataFrame], options: Options, varying: Mapping[str, Any]
+) -> Network:
+    with files.naming(wave.source):
+        first, meaning = extras.before(wave.listing, options)
+        listing = replace(first, nodes=first.nodes.assign(**{_OWN: first.nodes.index})) if first.extras else first
+        for table in tables or [None]:
+            notes = () if table is None else table.attrs.get("notes", ())
+            table = None if table is None else _for_wave(table, wave, number, options, first.by_group)
+            listing = join_nodes(listing, table, options.join).noting(*notes)
+        listing = set_modes(listing, options.two_mode)
+        nodes = listing.nodes.drop(columns=_OWN, errors="ignore")
+        nodes.attrs = {}
+        own = pd.Index(listing.nodes.get(_OWN, nodes.index))
+        listing = replace(listing, nodes=without_codes(nodes, options.na_values, varying))
+        net = Network.from_listing(listing, meaning, group=options.group, drop_between=options.drop_between)
+        net = extras.after(net, first, own)
+    return _unqualified(net) if first.by_group else net
+
+
+def _for_wave(table: pd.DataFrame, wave: Wave, number: int, options: Options, by_group: bool) -> pd.DataFrame:
+    """Take the wave's rows of a table that has one for each node and wave, and match its labels to the listing's."""
+    name = find_column(table, options.wave or "wave")
+    if name is not None and table[name].nunique() > 1 and wave.name is not NO_WAVES:
+        wanted = cell_text(number if wave.name is None else wave.name)
+        rows = table[name].map(cell_text) == wanted
+        if not rows.any():
+            raise InputError(f"The node table has no rows for wave {wanted}, only for {some(table[name].unique())}.")
+        table = table[rows].drop(columns=name)
+    if not by_group or (group := find_column(table, str(options.group))) is None:
+        return table
+    others = [name for name in table.columns if name != group]
+    key = next((name for name in others if name.casefold() in LABEL_COLUMNS), others[0] if others else None)
+    own = has_own_index(table) or key is None
+    labels = qualified(table[group], as_labels(table.index if own else table[key]))
+    rest = table if own else table.drop(columns=key)
+    return rest.rename(columns={group: options.group}).set_axis(labels.rename("id"))
+
+
+NO_WAVES = object()
+"""The name of the one wave of a network that is no panel."""
+
+
+def _unqualified(net: Network) -> Network:
+    """Take the group off the labels if they are distinct without it."""
+    groups = as_labels(net.attribute(str(net.group))).astype(str)
+    bare = from_text([label[len(group) + 1 :] for label, group in zip(net.labels, groups, strict=True)])
+    if not bare.is_unique:
+        return net.noting("Labels repeat between groups, so each was prefixed with its group.")
+    return replace(net, node_table=net.node_table.set_axis(bare))
+
+
+def covariate(source: Any, net: Network, listed: Listing, options: Options) -> Any:
+    """Return a covariate as :meth:`Network.with_covariates` takes it. ``listed`` is the network's own listing."""
+    if not files.is_path(source):
+        if not isinstance(source, pd.DataFrame | Network):
+            _check_order(net, listed)
+        return source
+    with files.naming(source):
+        plain = Options(encoding=options.encoding, decimal=options.decimal, two_mode=net.two_mode or None)
+        (found, *others) = sources.listings(source, plain, net.nodes.iloc[:, :0].rename_axis("id")).values()
+        if others:
+            raise InputError("A covariate's file must hold one wave. Give a list of files, one for each.")
+        if not found.inferred and len(found.nodes) != net.n_nodes:
+            raise InputError(f"The covariate has {len(found.nodes):,} nodes, but the network has {net.n_nodes:,}.")
+        if not found.labelled:
+            _check_order(net, listed)
+            found = replace(found, nodes=found.nodes.set_axis(net.labels))
+        numeric = [] if found.ties is None else list(found.ties.select_dtypes(["number", "bool"]).columns)
+        directed = True if found.matrix else found.directed if found.directed is not None else net.directed
+        given = Network.from_listing(found, Meaning(directed, values=bool(numeric)))
+        net.positions(given.labels)
+        return given
+
+
+def _check_order(net: Network, listed: Listing) -> None:
+    """A matrix without labels goes by position, which needs one order of the nodes that the user can know."""
+    if listed.inferred:
+        certain = not net.notes or not any(note.startswith("Nodes were inferred") for note in net.notes)
+        certain = certain or net.labels.equals(pd.Index(numbered(net.n_nodes)))
+    else:
+        own = listed.nodes.index.astype(str)
+        certain = (
+            own.equals(net.labels.astype(str))
+            or not own.isin(net.labels.astype(str)).all()
+            or listed.matrix > listed.labelled
+        )
+    if not certain:
+        raise InputError(
+            "A covariate without labels goes by position, but the order of the nodes is not certain here. Give it "
+            "row and column labels, or give a node table in the same order as the matrices."
+        )

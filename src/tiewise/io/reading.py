@@ -1,0 +1,181 @@
+"""Reading a network or a panel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError, some
+from tiewise.io import assembly, files, sources
+from tiewise.io.assembly import NO_WAVES, Wave
+from tiewise.io.options import Options
+from tiewise.io.presence import presence
+from tiewise.network import Network, Panel
+from tiewise.network.join import LABEL_COLUMNS
+from tiewise.network.labels import locate
+from tiewise.network.masks import chosen
+
+
+def read(
+    source: Any, nodes: Any = None, *, directed: bool | None = None, present: Any = None, **options: Any
+) -> Network:
+    """Read one network from a file, a DataFrame, an array, a sparse matrix, or a NetworkX or igraph graph.
+
+    The format is told from the content. Nothing that could change a result is guessed: the error names the option
+    that settles it, and the network's summary says what was inferred, dropped or merged.
+
+    Args:
+        nodes: A node table, as a file or a DataFrame; a list of them; or a dict of names and files without a header.
+        directed: Needed for an edge list. Other sources say it themselves, or a matrix's symmetry does.
+        present: The actors who were there, as labels or the name of a 0/1 attribute. The others are absent.
+
+    Keyword Args:
+        relation: Which of several relations, matrices or R objects to read.
+        missing: The tie value, or list of them, that marks a pair as not observed.
+        absent: The value that marks a pair as impossible, such as Siena's structural zero, 10.
+        forced: The value that marks a tie that had to exist, such as Siena's structural one, 11.
+        values: The column of tie values; True if values such as 9 are real; False if every row is a tie.
+        repeats: How the values of repeated ties merge: "sum", "mean", "max" or "min".
+        two_mode: Whether the two ends of a tie are different kinds of node, or the attribute that tells them apart.
+        group: The attribute, or the tie table's column, that splits the nodes into separate networks.
+        drop_between: Drop ties across groups, which are otherwise an error.
+        covariates: Dyadic covariates by name, as files, frames or matrices.
+        join: "position" joins the node table by the order of its rows and not by label.
+        na_values: Codes for a missing attribute: one, a list, or a dict by attribute.
+        format: "edges", "matrix", "nominations", "pajek", "dl", "graphml", "gexf", "gml", "mtx" or "rdata".
+        header: Whether the tie table's first row names its columns.
+        columns: The sender's column, then the receiver's or each nominee's.
+        sheet: The workbook's sheet of ties. ``node_sheet`` is that of the node table.
+        encoding: The text encoding, such as "cp1252".
+        decimal: The decimal mark, "." or ",".
+    """
+    found = read_any([source], nodes, directed=directed, present=present, **options)
+    if isinstance(found, Panel):
+        with files.naming(source):
+            raise InputError(f"There are {len(found)} waves. Read them with tiewise.read_panel, then pick a .wave(1).")
+    return found
+
+
+def read_panel(
+    waves: Any,
+    nodes: Any = None,
+    *,
+    directed: bool | None = None,
+    varying: Mapping[str, Any] | None = None,
+    present: Any = None,
+    **options: Any,
+) -> Panel:
+    """Read the same actors' network at several times. It takes the options of :func:`read`, and these.
+
+    Args:
+        waves: A list of sources, one for each wave; one table with a column ``wave``, or another that ``wave=``
+            names; or one file with a list of relations in ``relation=``.
+        nodes: As for :func:`read`. It may have a row for each actor and wave, with the wave in its own column.
+        varying: For each attribute that changes, its columns in the node table, one for each wave and None where it
+            was not measured; or a file with a column for each wave.
+        present: Who was there when: a dict from label to (first wave, last wave), a 0/1 attribute for each wave, a
+            table of nodes by waves, or a Siena composition change file.
+    """
+    listed = list(waves) if isinstance(waves, list | tuple) or getattr(waves, "ndim", 0) == 3 else [waves]
+    found = read_any(listed, nodes, directed=directed, varying=varying, present=present, **options)
+    if not isinstance(found, Panel):
+        raise InputError(
+            "A panel needs two waves or more. Give a list of files, or name the column of waves with wave= "
+            "(--wave-column)."
+        )
+    return found
+
+
+def read_any(
+    listed: Sequence[Any],
+    nodes: Any = None,
+    *,
+    varying: Mapping[str, Any] | None = None,
+    present: Any = None,
+    **given: Any,
+) -> Network | Panel:
+    """Return a panel if the sources hold several waves, and a network otherwise."""
+    options = Options.of(given)
+    if listed and all(isinstance(source, Network) for source in listed):
+        raise InputError("This is already a Network. To make a panel of several, use Panel.from_waves.")
+    tables = sources.node_tables(nodes, options)
+    waves = _waves(listed, options, tables[0] if tables else None)
+    varying = _varying(varying, tables, options, len(waves))
+    if len(waves) == 1:
+        if varying:
+            raise InputError("Varying attributes need several waves. Give a file for each, or a column of waves.")
+        waves = [replace(waves[0], name=NO_WAVES)]
+    nets = assembly.networks(waves, tables, options, varying, present is not None)
+    covariates = {
+        name: _covariate(source, nets[0], waves, options) for name, source in (options.covariates or {}).items()
+    }
+    if len(nets) == 1:
+        net = nets[0].with_covariates(**covariates)
+        return net if present is None else net.mark(absent=~chosen(net, present))
+    panel = Panel.from_waves(nets, varying).with_covariates(**covariates)
+    if waves[0].name is not None and [wave.name for wave in waves] != list(range(1, len(waves) + 1)):
+        panel = replace(panel, notes=(f"The waves, in order, are {some((wave.name for wave in waves), 20)}.",))
+    if present is None:
+        return panel
+    aligned = [replace(wave, node_table=nets[0].node_table.assign(**dict(wave.node_table.items()))) for wave in panel]
+    there = presence(aligned, present, options.encoding)
+    for k, wave in enumerate(waves):
+        _check_listed(wave, panel.labels[there[:, k]], bool(tables))
+    return replace(panel, waves=tuple(wave.mark(absent=~there[:, k]) for k, wave in enumerate(panel)))
+
+
+def _waves(listed: Sequence[Any], options: Options, table: pd.DataFrame | None) -> list[Wave]:
+    if not listed:
+        raise InputError("There is nothing to read. Give at least one file.")
+    each = [(source, options) for source in listed]
+    for name in ("relation", "sheet"):
+        if isinstance(several := getattr(options, name), list | tuple):
+            if len(each) > 1 or not several:
+                raise InputError(f"A list in {name}= takes the waves from one file. Give one file, or one {name}.")
+            each = [(listed[0], replace(options, **{name: one})) for one in several]
+    waves = []
+    for source, own in each:
+        with files.naming(source):
+            found = sources.listings(source, own, table)
+            if len(found) > 1 and len(each) > 1:
+                raise InputError("This file has a column of waves. Give it alone, or give one file for each wave.")
+            waves += [Wave(source, name if len(each) == 1 else None, listing) for name, listing in found.items()]
+    return waves
+
+
+def _varying(given: Any, tables: list[pd.DataFrame], options: Options, count: int) -> dict[str, Any]:
+    """Return the columns of each varying attribute. Those given as a file are added to ``tables``."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError("Give varying as a dict, as in varying={'alcohol': ['alcohol1', 'alcohol2']}.")
+    varying = dict(given or {})
+    for name, source in varying.items():
+        if isinstance(source, np.ndarray):
+            source = pd.DataFrame(source)
+        if files.is_path(source) or isinstance(source, pd.DataFrame):
+            table = sources.node_table(source, options, name)
+            labels = table.shape[1] - count
+            if labels not in (0, 1) or (labels and table.columns[0].casefold() not in LABEL_COLUMNS):
+                raise InputError(f"The varying attribute {name!r} has {table.shape[1]} columns for {count} waves.")
+            varying[name] = [f"{name} in wave {k + 1}" for k in range(count)]
+            tables.append(table.set_axis([*table.columns[:labels], *varying[name]], axis=1))
+        elif not isinstance(source, list | tuple):
+            raise InputError(f"The varying attribute {name!r} needs a list of {count} columns, or a file.")
+    return varying
+
+
+def _covariate(source: Any, net: Network, waves: list[Wave], options: Options) -> Any:
+    if isinstance(source, list | tuple) and len(waves) > 1:
+        return [assembly.covariate(one, net, waves[0].listing, options) for one in source]
+    return assembly.covariate(source, net, waves[0].listing, options)
+
+
+def _check_listed(wave: Wave, there: pd.Index, has_table: bool) -> None:
+    """A wave's matrix may lack only those who were not there."""
+    listing = wave.listing
+    if listing.inferred or not listing.labelled or (has_table and (locate(listing.nodes.index, there) < 0).all()):
+        return
+    if len(lacking := there[locate(listing.nodes.index, there) < 0]):
+        with files.naming(wave.source):
+            raise InputError(f"{some(lacking)} are said to be present but are not in this wave. Correct present=.")

@@ -1,0 +1,1 @@
+"""The format of saved results: a zip archive of JSON and arrays, which docs/saving.md describes."""

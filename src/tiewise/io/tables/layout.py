@@ -1,0 +1,240 @@
+"""Finding where a table starts, and whether it is an edge list, a matrix or a table of nominations."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError
+from tiewise.io.tables.grid import Grid
+from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric
+from tiewise.network.join import LABEL_COLUMNS
+from tiewise.network.settle import USUAL_CODES
+
+SENDERS = frozenset("from source src sender ego tail nominator respondent origin fromnode".split())  # noqa: SIM905
+RECEIVERS = frozenset("to target dst receiver alter head nominee recipient destination dest tonode".split())  # noqa: SIM905
+_NODE_WORDS = frozenset(
+    """actor agent author child employee family firm i id j member name node organisation organization participant
+    partner person pupil student u user v vertex who whom x y""".split()  # noqa: SIM905
+)
+_CHOICE_WORDS = re.compile(r"friend|nom|alter|choice|advi[cs]|contact|peer|buddy|colleague")
+_ROLE_WORDS = _NODE_WORDS | SENDERS | RECEIVERS | {"event", "group", "club", "paper", "item", "follower", "neighbor"}
+_NUMBERED = re.compile(r"(.*?[^\d\s_.#-])[\s_.#-]*(\d{1,4})")
+_HEAD = 200
+
+
+def _key(name: str) -> str:
+    """Reduce ``Source ID``, ``.tail`` or ``from_name`` to the word that tells its role."""
+    plain = re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"(?<=.)(id|name|label|node)$", "", plain)
+
+
+def numbered_columns(names: Sequence[str]) -> dict[str, list[int]]:
+    """Return the runs of columns such as ``friend1, friend2``, by their stem."""
+    runs: dict[str, list[int]] = {}
+    for k, name in enumerate(names):
+        if len(name) < 100 and (match := _NUMBERED.fullmatch(name)):
+            runs.setdefault(match[1].casefold(), []).append(k)
+    return {stem: run for stem, run in runs.items() if len(run) > 1}
+
+
+def named_ends(names: Sequence[str]) -> list[int] | None:
+    """Return the sender's and the receiver's column, if the header names them as ``from, to`` or ``actor1, actor2``."""
+    keys = [_key(name) for name in names]
+    ends = [[k for k, key in enumerate(keys) if key in role] for role in (SENDERS, RECEIVERS)]
+    if all(ends):
+        return [found[0] for found in ends]
+    runs = [run for stem, run in numbered_columns(names).items() if len(run) == 2 and stem in _NODE_WORDS]
+    return sorted(runs[0], key=lambda k: names[k].casefold()) if len(runs) == 1 else None
+
+
+def below_title(grid: Grid) -> Grid:
+    """Skip the lines of text above the table, and align a header that R left one field short."""
+    head = [grid.row(k) for k in range(min(grid.height, 20))]
+    used = int(grid.codes[-_HEAD:].any(axis=0).sum())
+
+    def is_title(row: list[str]) -> bool:
+        filled = [word for word in row if word]
+        return used > 1 and len(filled) <= max(1, (used - 1) / 2, used // 2 * (used > 3)) and not is_cell(filled[0])
+
+    def is_header(row: list[str]) -> bool:
+        keys = set(map(_key, row))
+        return bool(keys & SENDERS and keys & RECEIVERS) or (row[0].casefold() in ("id", "name") and all(row[:used]))
+
+    start = next((k for k, row in enumerate(head) if not is_title(row)), 0)
+    later = next((k for k, row in enumerate(head[:6]) if is_header(row)), start)
+    if later < start or (later > start and not any(sum(map(bool, row)) >= max(used, 3) for row in head[start:later])):
+        start = later
+    if start and grid.frame is None:
+        grid = grid[start:, :].trimmed().noting(f"Skipped the title above {grid.place(start)}.")
+    return _aligned(grid)
+
+
+def _aligned(grid: Grid) -> Grid:
+    first = grid.codes[0]
+    if grid.lengths is None or grid.height < 2 or grid.width < 2 or first[-1] or not first[0]:
+        return grid
+    lengths = grid.lengths()[grid.rows]
+    if not (lengths[1:] == lengths[0] + 1).all() or len(np.unique(grid.codes[1:, 0])) < grid.height - 1:
+        return grid
+    codes = grid.codes.copy()
+    codes[0] = np.roll(first, 1)
+    return replace(grid, codes=codes)
+
+
+def _all(test: object, grid: Grid, share: float = 1.0) -> bool:
+    codes, words = grid[:_HEAD, :_HEAD].distinct(slice(None))
+    return codes.size > 0 and np.array(list(map(test, words)), bool)[codes].mean() >= share  # type: ignore[call-overload]
+
+
+def _is_flag(word: str) -> bool:
+    return word in MISSING or word.lower() in ("true", "false") or as_number(word.replace(",", ".")) in (0, 1)
+
+
+def _is_zero(word: str) -> bool:
+    return word in MISSING or as_number(word.replace(",", ".")) == 0
+
+
+def _like_cells(grid: Grid) -> bool:
+    """Say whether these are the values of a matrix: mostly 0 and 1, or numbers with a good share of zeros."""
+    coded = _all(lambda word: _is_flag(word) or as_number(word) in USUAL_CODES, grid) and _all(_is_flag, grid, 0.5)
+    return coded or (_all(is_cell, grid, 0.9) and _all(_is_zero, grid[:, :2], 0.2) and _all(_is_zero, grid, 0.2))
+
+
+def _distinct(words: Sequence[str]) -> bool:
+    return len(set(words)) == len(words)
+
+
+def matrix_margins(grid: Grid) -> tuple[bool, bool]:
+    """Say whether a matrix has labels in its first row, and in its first column."""
+    top, side = grid.row(0), grid.column(0)
+
+    def text(words: Sequence[str]) -> bool:
+        return 2 * sum(not is_cell(word) for word in words) > len(words)
+
+    def numbering(words: Sequence[str]) -> bool:
+        return len(words) > 1 and all(words) and _distinct(words) and not all(map(_is_flag, words[:3]))
+
+    if grid.height > 1 and grid.width > 1:
+        both = numbering(top[1:]) and numbering(side[1:])
+        if both and (not is_numeric(top[0]) or (len(top) > 3 and set(top[1:]) == set(side[1:]) and _like_cells(grid))):
+            return True, not (
+                grid.height == grid.width + 1 and text(top) and not text(side[1:]) and _like_cells(grid[1:, :1])
+            )
+        if not top[0] and all(top[1:]) and all(side[1:]) and _distinct(top) and _distinct(side):
+            return True, True
+    header = text(top[1:] or top) or (grid.height == grid.width + 1 and grid.width > 2 and numbering(top))
+    rest = side[header:]
+    return header, text(rest) or (grid.width == len(rest) + 1 and len(rest) > 2 and numbering(rest))
+
+
+def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
+    """Return "edges", "matrix" or "nominations". ``strata`` are the columns of waves and groups."""
+    top = grid.row(0)
+    if grid.width < 2:
+        raise InputError(
+            "There is only one column, but ties need two. Separate the fields by commas, semicolons, tabs or spaces."
+        )
+    body = grid[1:, 1:]
+    shared = len(set(top[1:]) & set(grid[1 : 2 * grid.width, :].column(0)) - {""})
+    labelled_alike = not strata and abs(grid.height - grid.width) <= grid.width / 2 and 2 * shared >= grid.width
+    if labelled_alike and _all(is_cell, body, 0.8) and (_like_cells(body) or grid.width > 3 or not top[0]):
+        return "matrix"
+    if named_ends(top) and not (grid.width > 3 and _like_cells(body)):
+        return "edges"
+    if nomination_runs(grid):
+        return "nominations"
+    if strata:
+        return "edges"
+    header, side = matrix_margins(grid)
+    cells = grid[int(header) :, int(side) :]
+    if not _all(is_cell, cells, 0.8):
+        return "edges"
+    square = cells.height == cells.width
+    if side and not _distinct(grid.column(0)[header:]) and not (square and cells.width > 3):
+        return "edges"
+    if square and all(_is_zero(word) for word in cells.words[cells.codes.diagonal()]):
+        return "matrix"
+    if _like_cells(cells) and (cells.width > 2 or square or (_all(_is_flag, cells) and (side or cells.height > 2))):
+        return "matrix" if cells.width > 1 else "edges"
+    if cells.width > 3 and (
+        square or (header and not top[0]) or (two_mode and side) or (not header and cells.width > 4)
+    ):
+        return "matrix"
+    if square and cells.width == 3 and not header and any(map(_is_zero, cells.words[cells.codes[:, :2].ravel()])):
+        raise InputError(
+            "These three rows could be an edge list or a matrix. Say format='edges' or 'matrix' (--format)."
+        )
+    return "edges"
+
+
+def nomination_runs(grid: Grid) -> dict[str, list[int]]:
+    """Return the numbered columns that may hold nominations, by their stem."""
+    runs = {stem: run for stem, run in numbered_columns(grid.row(0)).items() if len(run) < grid.width}
+    others = [k for k in range(grid.width) if not any(k in run for run in runs.values())]
+    body = grid[1:, :]
+    if not others or not body.height:
+        return {}
+    respondents = set(body.column(respondent_column(grid.row(0), others)))
+
+    def names_people(stem: str, run: list[int]) -> bool:
+        rows = [[word for word in body[:, run].row(k) if not _is_zero(word)] for k in range(min(body.height, _HEAD))]
+        named = [word.removesuffix(".0") for row in rows for word in row]
+        if _CHOICE_WORDS.search(stem):
+            return len(set(named)) > 1 or not named or named[0] != "1"
+        known = sum(word in respondents for word in named)
+        return 2 * known > len(named) and len(set(named)) > 1 and np.mean([_distinct(row) for row in rows]) > 0.9
+
+    return {stem: run for stem, run in runs.items() if names_people(stem, run)}
+
+
+def respondent_column(names: Sequence[str], among: Sequence[int]) -> int:
+    """Return the first of the columns that is called ``id``, ``name``, ``ego`` or the like, or else the first."""
+    called = [
+        k
+        for k in among
+        if names[k] and (names[k].casefold() in LABEL_COLUMNS or _key(names[k]) in _ROLE_WORDS - {"group"})
+    ]
+    return next(iter(called or [k for k in among if names[k]] or among))
+
+
+def has_header(grid: Grid, nodes: pd.Index | None) -> bool:
+    """Say whether an edge list's first row names its columns. ``nodes`` are the labels of a node table."""
+    top, keys = grid.row(0), set(map(_key, grid.row(0)))
+    if keys & SENDERS and keys & RECEIVERS:
+        return True
+    if not top[0] and grid.width > 2:
+        return True
+    below = grid[1:_HEAD, :]
+    if (
+        any(not is_cell(word) and _all(is_numeric, below[:, k : k + 1]) for k, word in enumerate(top))
+        and grid.height > 1
+    ):
+        return not any(map(is_numeric, top[:2]))
+    if any(map(is_numeric, top)) or np.isin(grid.codes[1:, :2], grid.codes[0, :2]).any():
+        return False
+    if nodes is not None:
+        return not nodes.astype(str).isin(top[:2]).any()
+    stems = [
+        {re.sub(r"\d+", "#", word) for word in words} for words in (top[:2], below[:, :2].distinct(slice(None))[1])
+    ]
+    if stems[0] <= stems[1]:
+        return False
+    words = {
+        word for name in top[:2] for word in re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    }
+    if all(len(word) == 1 for word in stems[0] | stems[1]):
+        return False
+    if (
+        named_ends(top)
+        or words & (_ROLE_WORDS - set("ijuvxy"))
+        or set(top[:2]) <= set("ijuvxy")
+        or _CHOICE_WORDS.search(top[1].lower())
+    ):
+        return True
+    raise InputError(
+        f"{grid.place(0).capitalize()} ({top[0]!r:.40}, {top[1]!r:.40}) could be a header or a tie. Say header=True "
+        "(--header) or header=False (--no-header)."
+    )

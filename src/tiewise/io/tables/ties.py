@@ -1,0 +1,266 @@
+"""Edge lists, matrices and nomination tables, as listings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError, some, suggest
+from tiewise.io.options import Options, choose
+from tiewise.io.tables import layout
+from tiewise.io.tables.grid import TOTALS, Grid, cell_text
+from tiewise.io.tables.words import MISSING, as_number, is_cell
+from tiewise.network.labels import distinct, qualified
+from tiewise.network.listing import VALUE, Listing, from_ends, from_matrix, named_columns
+from tiewise.network.settle import USUAL_CODES, counted
+
+POOLED = "all"
+RELATION_COLUMNS = ("relation", "layer", "type", "kind", "network")
+DIRECTION_COLUMNS = ("type", "direction")
+
+
+def find(names: Sequence[str], *wanted: str | None) -> int | None:
+    """Return the position of the first wanted column that is there, in any letter case."""
+    folded = [name.casefold() for name in names]
+    for name in filter(None, wanted):
+        if name.casefold() in folded:
+            return names.index(name) if name in names else folded.index(name.casefold())
+    return None
+
+
+def _position(names: Sequence[str], name: str) -> int:
+    if (found := find(names, str(name))) is None:
+        raise InputError(f"There is no column {name!r}. {suggest(name, names)}")
+    return found
+
+
+def wave_order(values: pd.Index) -> pd.Index:
+    """Put waves in order of their numbers, dates or names with a number, and other names in order of first use."""
+    if values.dtype == np.int64:
+        return values.sort_values()
+    numbers = values.str.findall(r"\d+")
+    one_pattern = values.str.replace(r"\d+", "#", regex=True).nunique() == 1
+    if one_pattern and (numbers.map(len).max() == 1 or values.str.match(r"\d{4}\D|\d+\.\d+$").all()):
+        return values[sorted(range(len(values)), key=lambda k: list(map(int, numbers[k])))]
+    return values
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """The names of a table's columns, and what is known of their roles."""
+
+    names: list[str]
+    wave: int | None
+    group: int | None
+    options: Options
+    by_group: bool
+
+    def free(self, *taken: int | None) -> list[int]:
+        """Return the columns without a role."""
+        used = {self.wave, self.group, *taken}
+        return [k for k in range(len(self.names)) if k not in used]
+
+    def attributes(self, body: Grid, columns: Sequence[int]) -> pd.DataFrame:
+        """Return the columns as attributes, but for the row numbers that R and pandas put first."""
+        kept = [k for k in columns if self.names[k] or k]
+        frame = pd.DataFrame({k: body.attribute(k) for k in kept}, index=pd.RangeIndex(body.height))
+        return named_columns(frame.set_axis([self.names[k] or f"column{k + 1}" for k in kept], axis=1), "The table")
+
+    def nodes(self, body: Grid, codes: NDArray[Any], labels: pd.Index, rows: Any) -> tuple[NDArray[Any], pd.DataFrame]:
+        """Return the node that each cell means, and the nodes. A label means another node in another group."""
+        if self.group is None:
+            return codes, pd.DataFrame(index=labels)
+        groups, names = body.labels(self.group)
+        both, found = pd.factorize((groups[rows] * len(labels) + codes).ravel())
+        own, labels = names[found // max(len(labels), 1)], labels[found % max(len(labels), 1)]
+        if not self.by_group and not labels.is_unique:
+            raise InputError(
+                f"The labels {some(labels[labels.duplicated()].unique())} occur in several groups. Give the node table "
+                f"a column {self.options.group!r} too."
+            )
+        index = qualified(own, labels) if self.by_group else labels
+        return both.reshape(codes.shape), pd.DataFrame({self.options.group: own}, index)
+
+
+def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: bool) -> dict[Any, Listing]:
+    """Return a listing for each wave of the table, in order; without a wave column, one under the key None.
+
+    ``nodes`` are the labels of the node table. With ``by_group``, a group column makes labels ``group:label``.
+    """
+    grid = layout.below_title(grid).without_totals()
+    top = grid.row(0)
+    wave = find(top, "wave") if options.wave is None else _position(top, options.wave)
+    group = find(top, options.group)
+    strata = [k for k in (wave, group) if k is not None]
+    kind = options.format
+    if kind is None and options.columns is not None:
+        kind = "edges" if len(options.columns) == 2 else "nominations"
+    kind = kind or layout.layout_of(grid, bool(options.two_mode), strata)
+    if kind == "matrix":
+        options.refuse("a matrix", "columns", "wave", "relation")
+        return {None: _matrix(grid, options)}
+    header = options.header
+    if header is None:
+        named = bool(strata or options.columns or grid.frame is not None)
+        header = named or (layout.has_header(grid, nodes) if kind == "edges" else not all(map(is_cell, top)))
+    if header:
+        columns, body = _Columns(top, wave, group, options, by_group), _below_header(grid)
+    else:
+        unnamed = ["from", "to", VALUE][: 3 if kind == "edges" else 2] + [""] * grid.width
+        columns, body = _Columns(unnamed[: grid.width], None, None, options, False), grid
+    if len(columns.free()) < 2:
+        raise InputError("Ties need two columns of labels, and there is only one. Check the separator.")
+    read = _edges if kind == "edges" else partial(_nominations, _nominating(grid, columns, header))
+
+    def listing(part: Grid) -> Listing:
+        found = read(part, columns)
+        return replace(found, notes=(*body.notes, *found.notes), by_group=columns.by_group and group is not None)
+
+    if columns.wave is None or not body.height:
+        return {None: listing(body)}
+    codes, waves = body.labels(columns.wave)
+    rows = pd.Series(codes).groupby(codes).indices
+    return {name: listing(body[rows[waves.get_loc(name)], :]) for name in wave_order(waves)}
+
+
+def _below_header(grid: Grid) -> Grid:
+    body = grid[1:, :]
+    again = body.codes[:, 0] == grid.codes[0, 0]
+    again[again] = (body.codes[again] == grid.codes[0]).all(axis=1)
+    return body[~again, :].noting("Skipped the repeats of the header.") if again.any() and grid.frame is None else body
+
+
+def _edges(body: Grid, columns: _Columns) -> Listing:
+    names, options = columns.names, columns.options
+    free = columns.free()
+    free = free[1:] if not names[free[0]] and len(free) > 2 else free
+    if options.columns is not None and len(options.columns) != 2:
+        raise InputError("An edge list has two columns of labels. Name the sender's and the receiver's.")
+    ends = [_position(names, name) for name in options.columns or ()] or layout.named_ends(names) or free[:2]
+    codes, nodes = columns.nodes(body, *body.labels(ends), (slice(None), None))
+    stated = next((k for k in free if names[k].casefold() in DIRECTION_COLUMNS and _states_direction(body, k)), None)
+    ties = columns.attributes(body, columns.free(*ends, stated))
+    listing = from_ends(nodes, codes, ties, body.place)
+    listing, rows = _one_relation(listing, ties, options.relation)
+    if stated is None:
+        return listing
+    kinds, words = body.distinct(stated)
+    return listing.directed_except(np.array([word.casefold() == "undirected" for word in words])[kinds[rows]])
+
+
+def _states_direction(body: Grid, column: int) -> bool:
+    """Gephi's edge tables say "Directed" or "Undirected" in each row."""
+    return body.height > 0 and {word.casefold() for word in body.distinct(column)[1]} <= {"directed", "undirected"}
+
+
+def _one_relation(listing: Listing, ties: pd.DataFrame, relation: Any) -> tuple[Listing, Any]:
+    """Keep the rows of one relation, and say which. Named relations are never pooled unasked; codes and types are."""
+    column = find(list(ties.columns), *RELATION_COLUMNS)
+    if column is None:
+        if relation is not None:
+            raise InputError(f"To pick a relation, an edge list needs a column called one of {some(RELATION_COLUMNS)}.")
+        return listing, slice(None)
+    name, (codes, kinds) = ties.columns[column], pd.factorize(ties.iloc[:, column])
+    names = list(map(cell_text, kinds))
+    if relation is not None and (relation != POOLED or POOLED in names):
+        rows = np.flatnonzero(codes == names.index(choose(names, relation, "relation")))
+        return listing.rows(rows), rows
+    if len(names) < 2:
+        return listing, slice(None)
+    if relation is None and name.casefold() in ("relation", "layer") and isinstance(kinds[0], str):
+        raise InputError(
+            f"There are several relations: {some(names, 12)}. Pick one with relation= (--relation), or pool them with "
+            f"relation={POOLED!r}."
+        )
+    return listing.noting(f"Ties of every {name} ({some(names)}) were pooled. relation= picks one."), slice(None)
+
+
+def _nominating(grid: Grid, columns: _Columns, header: bool) -> tuple[int, list[int], list[int]]:
+    """Return the columns of the respondent, of the nominees, and of the respondent's attributes."""
+    names, options = columns.names, columns.options
+    runs = layout.nomination_runs(grid) if header else {}
+    if options.columns is not None:
+        respondent, *chosen = (_position(names, name) for name in options.columns)
+    else:
+        runs = runs or (layout.numbered_columns(names) if header else {})
+        others = columns.free(*(k for run in runs.values() for k in run))
+        respondent = layout.respondent_column(names, others or columns.free())
+        chosen = runs[choose(list(runs), options.relation, "relation")] if runs else columns.free(respondent)
+    return respondent, chosen, columns.free(respondent, *chosen, *(k for run in runs.values() for k in run))
+
+
+def _nominations(roles: tuple[int, list[int], list[int]], body: Grid, columns: _Columns) -> Listing:
+    respondent, chosen, others = roles
+    own = set(body.label_column(respondent).astype(str))
+    cells, words = body.distinct(chosen)
+    number = np.array([np.nan if word in own else as_number(word) for word in words])
+    unanswered = np.isin(number, columns.options.codes("missing"))
+    nobody = (number == 0) | np.array([word not in own and word in (*MISSING, "-") for word in words], bool)
+    rows, slots = np.nonzero(~(nobody | unanswered)[cells])
+    if (stray := np.isin(number, (-1, *USUAL_CODES[3:]))[cells[rows, slots]]).any():
+        row, slot = rows[stray][0], slots[stray][0]
+        raise InputError(
+            f"{words[cells[row, slot]]} in {body.place(row, chosen[slot])} is no respondent. If it is a code for no "
+            "answer, say so with missing= (--missing); otherwise give that node a row."
+        )
+    everyone = np.concatenate([np.arange(body.height), rows])
+    listed = np.concatenate([body.codes[:, respondent], body.codes[:, chosen][rows, slots]])
+    flat = replace(body, codes=listed[:, None], rows=body.rows[everyone])
+    codes, nodes = columns.nodes(body, *flat.labels(0), everyone)
+    senders = codes[: body.height]
+    distinct(nodes.index[senders], "The column of respondents")
+    nodes = nodes.join(columns.attributes(body, others).set_axis(nodes.index[senders]))
+    named = np.bincount(rows, minlength=body.height) > 0
+    answered = named | ~unanswered[cells].any(axis=1)
+    ends = np.column_stack([senders[rows], codes[body.height :]])
+    listing = from_ends(nodes, ends, pd.DataFrame(), lambda k: body.place(rows[k], chosen[slots[k]]))
+    listing = replace(listing, directed=True, respondents=nodes.index[senders[answered]])
+    if not (silent := answered & ~named).any():
+        return listing
+    return listing.noting(
+        f"{counted(int(silent.sum()), 'respondent')} named nobody: {some(nodes.index[senders[silent]])}. If they did "
+        "not answer, mark them as non-respondents."
+    )
+
+
+def _matrix(grid: Grid, options: Options) -> Listing:
+    if grid.width > 2 and grid.row(0)[-1].casefold() in TOTALS and grid.row(-1)[0].casefold() not in TOTALS:
+        turned = replace(grid, codes=grid.codes.T[1:], rows=grid.columns[1:], columns=grid.rows)
+        if turned.without_totals().height < turned.height:
+            grid = grid[:, :-1].noting("Skipped the column of totals.")
+    header, side = layout.matrix_margins(grid)
+    header = header if options.header is None else options.header
+    cells = grid[int(header) :, int(side) :]
+    if not cells.codes.size:
+        raise InputError("The matrix has labels but no cells. Export the data again.")
+    values, notes = cells.numbers(), grid.notes
+    empty = cells.codes == 0
+    if empty.any():
+        _check_lengths(cells)
+        blank_is_zero = grid.frame is None and not (values == 0).any()
+        values[empty] = 0 if blank_is_zero else np.nan
+        if cells.height != cells.width or empty.sum() > empty.diagonal().sum():
+            meaning = "no tie, since no cell holds 0" if blank_is_zero else "missing, since other cells hold 0"
+            notes = (*notes, f"Empty cells were read as {meaning}.")
+    rows = grid[int(header) :, :].label_column(0) if side else None
+    top = grid[:1, int(side) :]
+    codes, names = top.labels(slice(None)) if header else (None, None)
+    columns = None if codes is None or names is None else names[codes.ravel()]
+    two_mode = options.two_mode if isinstance(options.two_mode, bool) else None
+    listing = from_matrix(values, rows, columns, two_mode).noting(*notes)
+    in_file = np.argwhere(values != 0)
+    return replace(listing, place=lambda k: cells.place(*in_file[k]))
+
+
+def _check_lengths(cells: Grid) -> None:
+    """Refuse a matrix whose empty cells come from rows that stop short."""
+    if cells.lengths is not None and (short := cells.lengths()[cells.rows] <= cells.columns[-1]).any():
+        row = int(short.argmax())
+        raise InputError(
+            f"{cells.place(row).capitalize()} has {cells.lengths()[cells.rows[row]]} fields where the longest has "
+            f"{cells.columns[-1] + 1}. Give every row of the matrix a cell for each column."
+        )

@@ -1,0 +1,98 @@
+"""What the text of a cell stands for: a label, a number or a missing value."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tiewise.errors import InputError
+from tiewise.network.labels import from_text
+
+MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "#N/A", "NULL", "#NULL!", "."})
+TRUTH = {"true": True, "false": False}
+FORMULA = re.compile(r"'*[=+\-@]")
+"""Text that a spreadsheet would evaluate. It is written after an apostrophe, which reading removes."""
+
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+_NUMERIC = re.compile(r"[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
+}
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:[.,]0+)?")
+
+
+def tidy(word: str) -> str:
+    """Remove stray spaces and the apostrophe before a formula, and give accents one spelling."""
+    word = word.strip() if word.isascii() else unicodedata.normalize("NFC", word.strip().strip("\ufeff\u200b"))
+    return word[1:] if word[:1] == "'" and FORMULA.match(word) else word
+
+
+def is_numeric(word: str) -> bool:
+    """Say whether the word is a number under either decimal mark."""
+    return _NUMERIC.fullmatch(word) is not None
+
+
+def is_cell(word: str) -> bool:
+    """Say whether the word could be a cell of a matrix."""
+    return word in MISSING or is_numeric(word) or word.lower() in TRUTH
+
+
+def as_number(word: str, mark: str = ".") -> float:
+    """Return the number under a decimal mark, or NaN."""
+    if mark == "," or "," in word:
+        other = "." if mark == "," else ","
+        word = word.replace(other, "" if _GROUPED[mark].fullmatch(word) else "?").replace(",", ".")
+    return float(word) if _NUMBER.fullmatch(word) else np.nan
+
+
+def numbers(words: Sequence[str], decimal: str | None, usual: str | None) -> NDArray[np.float64]:
+    """Return the words of one column as numbers, with NaN for any that are not.
+
+    The decimal mark is the one given, or else the one under which more of the words are numbers. Where both suit
+    (``1,234``), it is the file's ``usual`` one, if it has one.
+    """
+    if decimal or (usual != "," and not any("," in word for word in words)):
+        return np.array([as_number(word, decimal or ".") for word in words], float)
+    point, comma = (np.array([as_number(word, mark) for word in words], float) for mark in ".,")
+    surplus = np.isnan(comma).sum() - np.isnan(point).sum()
+    differ = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
+    if surplus or not differ.any():
+        return point if surplus > 0 else comma
+    if usual is None or usual not in words[int(differ.argmax())]:
+        raise InputError(
+            f"The number {words[int(differ.argmax())]!r} may have a decimal mark or a thousands separator. Give the "
+            "decimal mark with decimal='.' or decimal=',' (--decimal)."
+        )
+    return comma if usual == "," else point
+
+
+def labels(words: Sequence[str]) -> pd.Index:
+    """Return the words as labels. Whole numbers lose a ``.0`` that an export gave them, if all labels are such."""
+    if all(map(_WHOLE.fullmatch, words)):
+        words = [word.partition(".")[0].partition(",")[0] for word in words]
+    return from_text(pd.Index(words, dtype=str))
+
+
+def typed(words: Sequence[str], decimal: str | None, usual: str | None) -> pd.Series:
+    """Return the distinct words of a column as numbers, truth values or text, whichever holds them all."""
+    text = pd.Series([None if word in MISSING else word for word in words], dtype=str)
+    known = [word for word in words if word not in MISSING]
+    if known and all(word.lower() in TRUTH for word in known):
+        return text.str.lower().map(TRUTH).astype("boolean" if text.hasnans else bool)
+    coded = (word.isdecimal() and (len(word) > 15 or (len(word) > 1 and word[0] == "0")) for word in known)
+    if not all(map(is_numeric, known)) or any(coded):
+        return text
+    values = numbers(words, decimal, usual)
+    if (~np.isfinite(values)).sum() > len(words) - len(known):
+        return text
+    return whole_if_possible(pd.Series(values))
+
+
+def whole_if_possible(values: pd.Series) -> pd.Series:
+    """Return floats as integers if all are."""
+    whole = values.dtype == float and ((values.abs() < 2**53) & (values == values.round())).all()
+    return values.astype(np.int64) if whole else values
