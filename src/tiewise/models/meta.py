@@ -1,0 +1,170 @@
+"""Pool fits of one model to several groups, by a random-effects meta-analysis of each coefficient."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import chdtrc, stdtr, stdtrit
+
+from tiewise.engine import progress
+from tiewise.engine.work import Runner
+from tiewise.errors import BudgetError, EstimationError, InputError, TiewiseError, some
+from tiewise.models.estimates import Estimates
+from tiewise.results import Summary, Table
+
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MetaAnalysis(Estimates):
+    """The mean of each coefficient in the population of groups. Tests and intervals use the t distribution."""
+
+    heterogeneity: pd.DataFrame
+    """For each coefficient: the ``groups`` used, the standard deviation ``tau`` of its true values between them, the
+    share ``I2`` of variation that is not sampling error, and Cochran's ``Q`` with its ``p``."""
+    fits: dict[str, Estimates]
+    excluded: dict[str, str]
+    """Each group that could not be used, and why."""
+    notes: tuple[str, ...]
+    """Which groups are left out of single coefficients."""
+
+    @property
+    def p_values(self) -> pd.Series:
+        tested = pd.DataFrame({name: fit.p_values for name, fit in self.fits.items()}).notna().any(axis=1)
+        values = 2 * stdtr(self.heterogeneity["groups"] - 1, -np.abs(self.coef / self.se))
+        return pd.Series(values, self.coef.index, name="p").where(tested)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(flag for fit in self.fits.values() for flag in fit.flags))
+
+    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
+        normal = super().conf_int(level)
+        reach = stdtrit(self.heterogeneity["groups"] - 1, (1 + level) / 2) * self.se
+        return normal.assign(low=self.coef - reach, high=self.coef + reach)
+
+    def summary(self) -> Summary:
+        between = Table(self.heterogeneity, "Differences between groups", {"p": "p", "I2": ".0%"})
+        reading = "tau is the standard deviation of a true coefficient between groups; p tests whether it is 0."
+        left_out = [f"Group {name} is left out. {why}" for name, why in self.excluded.items()]
+        title = f"Meta-analysis of {len(self.fits):,} of {len(self.fits) + len(self.excluded):,} groups"
+        return Summary(title, [self.coefficient_table(), between, reading, *left_out, *self.notes])
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {name: getattr(self, name) for name in ["heterogeneity", "excluded", "notes"]}
+
+
+def meta_analysis(
+    fits: Mapping[Any, Estimates | TiewiseError] | Iterable[Estimates | TiewiseError], *, seed: int | None = None
+) -> MetaAnalysis:
+    """Pool fits of the same model, given by group name or as a list. An error may stand in for a group's fit.
+
+    The variance between groups is estimated by restricted maximum likelihood. Standard errors are those of Hartung
+    and Knapp, and never smaller than the plain ones. ``seed`` only records the seed of the fits.
+    """
+    usable, excluded = _sorted_out(fits)
+    labels = pd.Index(dict.fromkeys(label for fit in usable.values() for label in fit.coef.index).keys())
+    coef, se, mc_error = (
+        pd.DataFrame({name: getattr(fit, field) for name, fit in usable.items()}, labels)
+        for field in ("coef", "se", "mc_error")
+    )
+    counts = np.isfinite(coef) & np.isfinite(se) & (se > 0)
+    pooled = labels[counts.sum(axis=1) >= 2]
+    if pooled.empty:
+        raise InputError("No coefficient was estimated in two or more groups. Fit the same model to each group.")
+    notes = [
+        f"{label} has no estimate in group {', '.join(row.index[~row])}"
+        + (", so it is pooled over the others." if label in pooled else ", which leaves too few to pool.")
+        for label, row in counts.iterrows()
+        if not row.all()
+    ]
+    weights, rows = pd.DataFrame(0.0, pooled, coef.columns), {}
+    for label in pooled:
+        used = counts.loc[label]
+        weights.loc[label, used], rows[label] = _pool(
+            coef.loc[label, used].to_numpy(), se.loc[label, used].to_numpy() ** 2
+        )
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("term")
+    return MetaAnalysis(
+        coef=table["coef"],
+        cov=_correlation(usable, weights) * np.outer(table["se"], table["se"]),
+        mc_error=np.sqrt(((weights * mc_error.loc[pooled]) ** 2).sum(axis=1)).rename("mc_error"),
+        words=pd.concat([fit.words for fit in usable.values()]).groupby(level=0).first()[pooled],
+        se_kind="random effects across groups",
+        seed=seed,
+        heterogeneity=table.drop(columns=["coef", "se"]),
+        fits=usable,
+        excluded=excluded,
+        notes=tuple(notes),
+    )
+
+
+def fit_each(
+    function: Callable[..., Estimates], groups: Mapping[Any, tuple[Any, ...]], runner: Runner
+) -> dict[Any, Estimates | TiewiseError]:
+    """Return ``function(*arguments)`` for each group, or the error that says why that group has no fit."""
+    with progress.task("Fitting each group"):
+        return dict(zip(groups, runner.map(_attempt, [(function, *unit) for unit in groups.values()]), strict=True))
+
+
+def _attempt(function: Callable[..., Estimates], *arguments: Any) -> Estimates | TiewiseError:
+    try:
+        return function(*arguments)
+    except BudgetError:
+        raise
+    except TiewiseError as error:
+        return error.with_traceback(None)
+
+
+def _sorted_out(fits: Any) -> tuple[dict[str, Estimates], dict[str, str]]:
+    given = dict(fits) if isinstance(fits, Mapping) else dict(enumerate(fits, 1)) if np.iterable(fits) else {}
+    if len(given) < 2 or not all(isinstance(fit, Estimates | TiewiseError) for fit in given.values()):
+        raise InputError("A meta-analysis takes a list or a dict of two or more fits, one for each group.")
+    if len(set(map(str, given))) < len(given):
+        raise InputError("Two groups have the same name. Rename one.")
+    usable = {str(name): fit for name, fit in given.items() if isinstance(fit, Estimates)}
+    excluded = {str(name): str(fit) for name, fit in given.items() if not isinstance(fit, Estimates)}
+    if len(kinds := {type(fit).__name__ for fit in usable.values()}) > 1:
+        raise InputError(f"The fits must be of one kind of model, not {some(sorted(kinds))}. Pool each kind by itself.")
+    if not usable and len(set(excluded.values())) == 1:
+        raise next(iter(given.values()))
+    if len(usable) < 2:
+        name, why = next(iter(excluded.items()))
+        raise EstimationError(f"Fewer than two groups have a fit: {some(excluded)} failed. In group {name}: {why}")
+    return usable, excluded
+
+
+def _pool(values: Values, variances: Values) -> tuple[Values, dict[str, Any]]:
+    """Return the groups' weights, which add up to 1, and the results for one coefficient."""
+    df, between = len(values) - 1, _between(values, variances)
+    weights = 1 / (variances + between)
+    mean = np.average(values, weights=weights)
+    se = np.sqrt(max(1.0, weights @ (values - mean) ** 2 / df) / weights.sum())
+    q = np.sum((values - np.average(values, weights=1 / variances)) ** 2 / variances)
+    spread = {"tau": np.sqrt(between), "I2": 1 - df / max(q, df), "Q": q, "p": chdtrc(df, q)}
+    return weights / weights.sum(), {"coef": mean, "se": se, "groups": len(values), **spread}
+
+
+def _between(values: Values, variances: Values) -> float:
+    """Maximise the restricted likelihood, which can have two peaks, on ever finer grids."""
+    grid = np.append(0, np.geomspace(variances.min() * 1e-4, max(np.ptp(values) ** 2, variances.min()), 200))
+    for _ in range(5):
+        weights = 1 / (variances + grid[:, None])
+        residuals = values - (weights @ values / weights.sum(axis=1))[:, None]
+        deviance = np.sum(weights * residuals**2 - np.log(weights), axis=1) + np.log(weights.sum(axis=1))
+        best = int(np.argmin(deviance))
+        found, grid = grid[best], np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 41)
+    return float(found)
+
+
+def _correlation(fits: Mapping[str, Estimates], weights: pd.DataFrame) -> pd.DataFrame:
+    """Return the correlation of the pooled coefficients that follows from the groups' own covariances."""
+    labels = weights.index
+    cov = sum(
+        fit.cov.reindex(index=labels, columns=labels).where(np.isfinite, 0.0) * np.outer(weights[name], weights[name])
+        for name, fit in fits.items()
+    )
+    return cov / np.sqrt(np.outer(np.diag(cov), np.diag(cov)))

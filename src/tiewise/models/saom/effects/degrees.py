@@ -1,0 +1,85 @@
+"""Effects of the degrees of ego and of the alter."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from tiewise.engine.work import whole
+from tiewise.errors import InputError
+from tiewise.models.saom.effects.definition import Tie, effect
+from tiewise.models.saom.expression import INDEGREE, OUTDEGREE, TIE, Expr, alter, ego, positive, sqrt
+
+
+def _timing(value: Any, name: str) -> int:
+    if value not in (-1, 0, 1):
+        raise InputError(f"{name} must be 1, 0 or -1.")
+    return int(value)
+
+
+Timing = Annotated[int, _timing]
+Limit = Annotated[int, whole]
+_OTHER_TIES = OUTDEGREE - TIE
+_POPULARITY = alter("indegree") + 1 - TIE
+_FIRST_OUTDEGREE, _FIRST_INDEGREE = ego("first outdegree"), ego("first indegree")
+
+
+@effect("inPop", "network", "choosing the popular", "dyadic")
+def indegree_popularity() -> Tie:
+    """The sum of the in-degrees of ego's friends."""
+    return Tie(_POPULARITY, alter("indegree"))
+
+
+@effect("inPopSqrt", "network", "choosing the popular (root)")
+def indegree_popularity_root() -> Tie:
+    """The sum of the square roots of the in-degrees of ego's friends."""
+    return Tie(sqrt(_POPULARITY), sqrt(alter("indegree")))
+
+
+@effect("outPop", "network", "choosing the active", "dyadic")
+def outdegree_popularity(parameter: Timing = 1) -> Tie:
+    """The sum of the out-degrees of ego's friends. The parameter only chooses the statistic that estimates it, as in
+    RSiena: 1 takes the degrees at the end of a period, 0 those at its start, and -1 their sum."""
+    return Tie(alter("outdegree"), _timed(alter, "outdegree", parameter))
+
+
+@effect("outPopSqrt", "network", "choosing the active (root)", "dyadic")
+def outdegree_popularity_root(parameter: Timing = 0) -> Tie:
+    """The sum of the square roots of the out-degrees of ego's friends. The parameter is as for outPop, and as in
+    RSiena the statistic takes roots only when it is 1."""
+    degree = _timed(alter, "outdegree", parameter)
+    return Tie(sqrt(alter("outdegree")), sqrt(degree) if parameter > 0 else degree)
+
+
+@effect("outAct", "network", "the active add ties")
+def outdegree_activity() -> Tie:
+    """The square of ego's out-degree."""
+    return Tie(2 * _OTHER_TIES + 1, OUTDEGREE, _FIRST_OUTDEGREE)
+
+
+@effect("outActSqrt", "network", "the active add ties (root)")
+def outdegree_activity_root() -> Tie:
+    """Ego's out-degree to the power 1.5."""
+    contribution = (_OTHER_TIES + 1) * sqrt(_OTHER_TIES + 1) - _OTHER_TIES * sqrt(_OTHER_TIES)
+    return Tie(contribution, sqrt(OUTDEGREE), sqrt(_FIRST_OUTDEGREE))
+
+
+@effect("inAct", "network", "the popular add ties", "ego")
+def indegree_activity(parameter: Timing = 1) -> Tie:
+    """Ego's out-degree times ego's in-degree. The parameter is as for outPop."""
+    return Tie(INDEGREE, _timed(ego, "indegree", parameter), _FIRST_INDEGREE)
+
+
+@effect("inActSqrt", "network", "the popular add ties (root)", "ego")
+def indegree_activity_root(parameter: Timing = 0) -> Tie:
+    """Ego's out-degree times the square root of ego's in-degree. The parameter is as for outPop."""
+    return Tie(sqrt(INDEGREE), sqrt(_timed(ego, "indegree", parameter)), sqrt(_FIRST_INDEGREE))
+
+
+@effect("outTrunc", "network", "ties up to an out-degree of {}")
+def truncated_outdegree(limit: Limit = 1) -> Tie:
+    """Ego's out-degree, counted up to a limit. With a limit of 1 it is the tendency not to be an isolate."""
+    excess = (OUTDEGREE - limit) * positive(OUTDEGREE - limit)
+    return Tie(positive(limit - _OTHER_TIES), (OUTDEGREE - excess) / OUTDEGREE)
+
+
+def _timed(whose: Callable[[str], Expr], degree: str, parameter: int) -> Expr:
+    return whose(degree) * float(parameter != 0) + whose(f"first {degree}") * float(parameter <= 0)

@@ -1,0 +1,199 @@
+"""The method of moments, by Newton's method on batches of simulations.
+
+The approach takes damped steps on small batches, which grow as it nears the root. Then batches near the root are
+pooled into an estimate, and a fresh batch at that estimate must confirm it.
+"""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from tiewise.engine import progress
+from tiewise.models.saom import diagnosis
+from tiewise.models.saom.covariates import Values
+from tiewise.models.saom.equations import Equations, Mask
+from tiewise.models.saom.moments import Block, Moments, Sampler
+from tiewise.models.saom.simulator import RunawayError
+from tiewise.models.saom.specification import Specification
+from tiewise.models.saom.start import first_guess, units
+
+MAX_RATIO, MAX_T_RATIO, MAX_MC_ERROR = 0.25, 0.1, 0.1
+SE_ERROR = 0.06
+"""The Monte Carlo error of the effects' standard errors, as a share of them, at which simulation stops."""
+_APPROACHES, _CONFIRMATIONS = 60, 12
+_LEAST_BATCH, _MOST_FOR_SE = 500, 12_000
+_REACH, _RATE_REACH = 1.0, 0.5
+_LARGEST_EFFECT, _LARGEST_SE = 25.0, 20.0
+"""Both are in log-odds for a typical contribution. Beyond them, choices are as good as determined."""
+
+
+class Solution(NamedTuple):
+    theta: Values
+    mc_error: Values
+    confirmed: Equations
+    """From simulations at ``theta`` that had no part in finding it."""
+    pooled: Equations
+    """From all simulations close to ``theta``, for standard errors."""
+
+
+@dataclass(eq=False)
+class Search:
+    sampler: Sampler
+    free: Mask
+
+    def __post_init__(self) -> None:
+        self.spec: Specification = self.sampler.spec
+        self.units = units(self.spec)
+        self.reach = (np.where(self.spec.is_rate, _RATE_REACH, _REACH) / self.units)[self.free]
+        guess = first_guess(self.spec)
+        self.ceiling = np.where(self.spec.is_rate, np.log(np.ceil(20 + 6 * np.exp(guess))), np.inf)
+
+    def solve(self, theta: Values, se_error: float = SE_ERROR) -> Solution:
+        """Return confirmed estimates, or raise an error that says why there are none."""
+        equations = self._approach(theta)
+        blocks = list(equations.moments.blocks)
+        for attempt in range(_CONFIRMATIONS):
+            basis = self._equations(blocks)
+            theta = self._advance(basis, damping=0.0)[0]
+            fresh = self._simulate(theta, ceil(self._confirming_size(basis) * 1.15**attempt), least_blocks=8)
+            mc_error = basis.mc_error
+            if _converged(fresh):
+                fresh, pooled = self._sharpen(fresh, self._near(blocks, theta, basis), se_error)
+                if _converged(fresh) and (mc_error <= MAX_MC_ERROR * pooled.se).all():
+                    self._check_estimate(pooled)
+                    return Solution(theta, mc_error, fresh, pooled)
+            blocks = self._near(blocks, theta, basis) + list(fresh.moments.blocks)
+        raise self._failure(self._equations(blocks))
+
+    def _approach(self, theta: Values) -> Equations:
+        """Step towards the root until a batch that is large enough to confirm an estimate lies close to it."""
+        smallest = size = max(48, 3 * len(self.spec.terms))
+        last: Equations | None = None
+        for _ in range(_APPROACHES):
+            try:
+                equations = self._simulate(theta, size)
+            except RunawayError:
+                if last is None:
+                    raise
+                theta = (theta + last.moments.theta) / 2
+                continue
+            if last is None:
+                self._check_identified(equations)
+            elif _overshot(last, equations):
+                theta, last = self._between(last, theta), self._simulate(last.moments.theta, size)
+                continue
+            needed = self._confirming_size(equations)
+            if size >= 0.7 * needed and equations.ratio < 0.5 + 2 * equations.ratio_noise:
+                return equations
+            theta, held_back = self._advance(equations, 0.5 * sqrt(len(self.spec.terms) / size))
+            if equations.ratio < 1 + 2.5 * equations.ratio_noise:
+                size = min(size * (2 if held_back else 4), needed)
+            size, last = max(size, smallest), equations
+        assert last is not None
+        raise self._failure(last)
+
+    def _between(self, last: Equations, theta: Values) -> Values:
+        return np.where(self.free, 0.6 * last.moments.theta + 0.4 * theta, theta)
+
+    def _advance(self, equations: Equations, damping: float) -> tuple[Values, bool]:
+        """Take a step, unless the parameters are running away."""
+        spec, before = self.spec, equations.moments.theta
+        step, held_back = equations.step(damping, self.reach)
+        theta = before.copy()
+        theta[self.free] += step
+        if equations.moments.size >= _LEAST_BATCH / 2:
+            if (stuck := self.free & (before > self.ceiling - 0.02) & (theta > self.ceiling)).any():
+                raise diagnosis.unbounded_rates(spec, stuck, np.minimum(before, self.ceiling))
+            extreme = equations.moments.one_sided & (np.abs(self._spread(equations.t_ratios)) < 0.3)
+            if (extreme := extreme & self.free).any():
+                raise diagnosis.diverging(spec, extreme)
+        if (huge := self.free & ~spec.is_rate & (np.abs(theta) * self.units > _LARGEST_EFFECT)).any():
+            raise diagnosis.diverging(spec, huge)
+        return np.where(self.free, np.minimum(theta, self.ceiling), theta), held_back
+
+    def _confirming_size(self, equations: Equations) -> int:
+        """Return the size of batch at which noise, in the estimate and in its check, seldom fails the check."""
+        count, size = int(self.free.sum()), equations.moments.size
+        overall = equations.ratio_noise**2 * (1 + 2.2 / sqrt(count)) / MAX_RATIO**2
+        single = (equations.t_noise * ndtri(1 - 0.15 / count) / MAX_T_RATIO) ** 2
+        return max(_LEAST_BATCH, ceil(2 * size * max(overall, single)))
+
+    def _sharpen(self, fresh: Equations, near: list[Block], se_error: float) -> tuple[Equations, Equations]:
+        """Simulate further at the estimate until the effects' standard errors are steady."""
+        while True:
+            pooled = self._equations([*near, *fresh.moments.blocks])
+            size, worst = pooled.moments.size, pooled.se_error[~self.spec.is_rate[self.free]].max(initial=0)
+            if worst <= se_error or size >= _MOST_FOR_SE:
+                return fresh, pooled
+            more = int(np.clip(size * ((worst / se_error) ** 2 - 1), _LEAST_BATCH, size))
+            extra = self.sampler.draw(fresh.moments.blocks[0].theta, more, 8)
+            fresh = self._equations([*fresh.moments.blocks, *extra])
+
+    def _near(self, blocks: list[Block], theta: Values, basis: Equations) -> list[Block]:
+        """Return the blocks so close to ``theta`` that the equations are linear between them."""
+        radius = np.minimum(0.25 * basis.se, 0.3 * self.reach)
+        return [block for block in blocks if (np.abs(block.theta[self.free] - theta[self.free]) <= radius).all()]
+
+    def _check_identified(self, equations: Equations) -> None:
+        """A rare configuration can look constant in a small batch, so a large one has the last word."""
+        if diagnosis.unidentified(self.spec, equations):
+            larger = self._simulate(equations.moments.theta, max(2 * _LEAST_BATCH, equations.moments.size))
+            if error := diagnosis.unidentified(self.spec, larger):
+                raise error
+
+    def _check_estimate(self, pooled: Equations) -> None:
+        if error := diagnosis.unidentified(self.spec, pooled):
+            raise error
+        loose = self._spread(pooled.se) * self.units > _LARGEST_SE
+        if (effects := (loose & ~self.spec.is_rate) | (pooled.moments.one_sided & self.free)).any():
+            raise diagnosis.diverging(self.spec, effects)
+        if loose.any():
+            raise diagnosis.unbounded_rates(self.spec, loose, pooled.moments.theta)
+
+    def _failure(self, equations: Equations) -> Exception:
+        return diagnosis.unconverged(self.spec, equations, self.units, self.sampler.total)
+
+    def _spread(self, values: Values) -> Values:
+        """Return values for all parameters, given those of the free ones."""
+        full = np.zeros(len(self.free))
+        full[self.free] = values
+        return full
+
+    def _simulate(self, theta: Values, size: int, least_blocks: int = 2) -> Equations:
+        equations = self._equations(self.sampler.draw(theta, size, least_blocks))
+        progress.report(f"{self.sampler.total:,} simulations, convergence ratio {equations.ratio:.2f}")
+        return equations
+
+    def _equations(self, blocks: list[Block]) -> Equations:
+        return Equations(Moments(blocks, self.spec.index), self.free)
+
+
+def estimate(sampler: Sampler, theta: Values, free: Mask, se_error: float = SE_ERROR) -> Solution:
+    """Solve for the free parameters, from a start at ``theta``.
+
+    Among many groups, some period nearly always holds more change than any rate explains. Such rates are held high,
+    so that the rest can be estimated, unless they are most of a variable's. The solution says which stayed free.
+    """
+    spec = sampler.spec
+    while True:
+        try:
+            return Search(sampler, free).solve(theta, se_error)
+        except diagnosis.UnboundedRatesError as error:
+            left = free & ~error.rates
+            shares = left[spec.index].mean(axis=0)[error.rates[spec.index].any(axis=0)]
+            if spec.periods[0].group is None or (shares < 0.5).any():
+                raise
+            theta, free = np.where(free, error.theta, theta), left
+
+
+def _converged(equations: Equations) -> bool:
+    return equations.ratio < MAX_RATIO and bool((np.abs(equations.t_ratios) < MAX_T_RATIO).all())
+
+
+def _overshot(last: Equations, now: Equations) -> bool:
+    """Say whether a step led further from the targets, as measured both where it began and where it ended."""
+    slack = 1 + 3 * now.ratio_noise
+    return all(e.distance(now.deviation) > 1.3 * e.distance(last.deviation) + slack for e in (last, now))

@@ -1,0 +1,113 @@
+"""Fit an actor-oriented model to a panel, or to each of its groups."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.engine import progress
+from tiewise.engine.random import generator
+from tiewise.engine.work import Runner, fix_seed
+from tiewise.errors import InputError, some
+from tiewise.models.meta import MetaAnalysis, fit_each, meta_analysis
+from tiewise.models.saom.estimation import estimate
+from tiewise.models.saom.fit import SAOMFit
+from tiewise.models.saom.moments import Sampler
+from tiewise.models.saom.periods import checked
+from tiewise.models.saom.specification import Specification
+from tiewise.models.saom.start import first_guess, held_by_data
+from tiewise.network import Panel
+
+
+def saom(
+    panel: Panel,
+    network: str = "density + recip",
+    behavior: Mapping[str, str] | None = None,
+    *,
+    max_outdegree: int | None = None,
+    fixed: Mapping[str, float] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> SAOMFit:
+    """Fit a stochastic actor-oriented model (Snijders, 2001; Snijders, Steglich and Schweinberger, 2007).
+
+    Estimation is by the unconditional method of moments, and goes on until fresh simulations confirm convergence.
+    The groups of a panel share all parameters but their rates.
+
+    Args:
+        network: The network's effects by RSiena's short names, such as ``"density + recip + simX('alcohol')"``.
+        behavior: The effects on each behaviour, such as ``{"alcohol": "linear + quad + avAlt"}``.
+        max_outdegree: The most ties that an actor could name.
+        fixed: Coefficients to hold at given values, by label.
+
+    Raises:
+        EstimationError: If the model is not identified, diverges, or has too little change to go on.
+    """
+    seed, runner = fix_seed(seed), Runner(threads, executor)
+    with progress.task("Fitting the actor-oriented model"):
+        spec = Specification(panel, network, behavior, max_outdegree)
+        held = held_by_data(spec, spec.given({} if fixed is None else fixed, "fixed"))
+        if not (wanted := np.isnan(held.coef)).any():
+            raise InputError(
+                "Every parameter is fixed, so there is nothing to estimate. To simulate, use SAOM.of(...)."
+            )
+        sampler = Sampler(spec, seed, runner)
+        solution = estimate(sampler, np.where(wanted, first_guess(spec), spec.to_theta(held.coef)), wanted)
+    free, notes = solution.pooled.free, [*spec.covariates.notes, *held.notes]
+    if (wanted & ~free).any():
+        notes.append(f"No finite rate explains the change for {some(spec.labels[wanted & ~free], 20)}: held high.")
+    coef = np.where(wanted, spec.to_coef(solution.theta), held.coef)
+    slope, estimated = np.where(spec.is_rate, coef, 1.0)[free], spec.labels[free]
+    cov = pd.DataFrame(solution.pooled.parameter_cov * np.outer(slope, slope), estimated, estimated)
+    fit = SAOMFit(
+        panel=panel,
+        formula=network,
+        behavior=spec.behavior,
+        max_outdegree=spec.max_outdegree,
+        coef=pd.Series(coef, spec.labels, name="coef"),
+        cov=cov.reindex(index=spec.labels, columns=spec.labels),
+        mc_error=pd.Series(solution.mc_error * slope, estimated, name="mc_error").reindex(spec.labels, fill_value=0.0),
+        words=spec.words,
+        se_kind="method of moments",
+        seed=seed,
+        targets=pd.Series(spec.targets, spec.labels, name="target"),
+        t_ratios=pd.Series(solution.confirmed.t_ratios, estimated, name="t_ratio").reindex(spec.labels),
+        convergence=solution.confirmed.ratio,
+        roles=spec.roles,
+        n_simulations=sampler.total,
+        n_confirming=solution.confirmed.moments.size,
+        notes=tuple(notes),
+    )
+    fit.__dict__["spec"] = spec
+    return fit
+
+
+def saom_by_group(
+    panel: Panel | Mapping[Any, Panel],
+    network: str = "density + recip",
+    behavior: Mapping[str, str] | None = None,
+    *,
+    max_outdegree: int | None = None,
+    fixed: Mapping[str, float] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> MetaAnalysis:
+    """Fit :func:`saom` to each group of a panel, or to each of a dict of panels, and pool the fits.
+
+    The result names each group that could not be fitted, with the reason, and keeps the others' ``fits``.
+    """
+    seed, runner = fix_seed(seed), Runner(threads, executor)
+    groups = panel if isinstance(panel, Mapping) else checked(panel).split()
+    fit = partial(_fit_group, network=network, behavior=behavior, max_outdegree=max_outdegree, fixed=fixed)
+    seeds = generator(seed).integers(2**31, size=len(groups))
+    units = {name: (part, int(own)) for (name, part), own in zip(groups.items(), seeds, strict=True)}
+    return meta_analysis(fit_each(fit, units, runner), seed=seed)
+
+
+def _fit_group(panel: Panel, seed: int, **model: Any) -> SAOMFit:
+    return saom(panel, seed=seed, threads=1, **model)
