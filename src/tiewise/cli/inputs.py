@@ -140,7 +140,7 @@ class Inputs:
         return data
 
     def python(self, used: Iterable[str] | None = None) -> list[str]:
-        """Return the lines of Python that make what :meth:`load` returns, as ``data``, after ``import tiewise as tw``."""
+        """Return Python that makes what :meth:`load` returns, as ``data``, after ``import tiewise as tw``."""
         if not self._steps:
             self.load(used)
         source, *steps = self._steps

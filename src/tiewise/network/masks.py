@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tiewise.errors import InputError, some
 from tiewise.limits import MAX_MASKED_PAIRS
 from tiewise.network import pairs as sets
+from tiewise.network.labels import as_labels, locate
 from tiewise.network.listing import cells_of, column
 from tiewise.network.pairs import Pairs
 from tiewise.network.settle import counted
@@ -24,7 +25,7 @@ MASKS = ("missing", "impossible", "forced")
 
 def chosen(net: Network, nodes: Any) -> NDArray[np.bool_]:
     """Return a truth value for each node, from labels, from truth values, or from the name of a 0/1 attribute."""
-    if isinstance(nodes, str) and nodes not in net.labels:
+    if isinstance(nodes, str) and locate(net.labels, as_labels([nodes]))[0] < 0:
         name = column(net.node_table, nodes, "node or node attribute")
         if not net.attribute(name).isin([0, 1]).all():
             raise InputError(f"To choose nodes, the attribute {name!r} must be 1 or 0 (true or false) for each.")
