@@ -31,6 +31,7 @@ _HOMES = {
     "report.tables": ["table"],
     "report.plots": ["plot"],
     "report.render": ["render"],
+    "report.files": ["render_to"],
     "workflow": ["study"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

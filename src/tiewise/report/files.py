@@ -1,0 +1,52 @@
+"""Write a rendered result to a file, whole or not at all."""
+
+from collections.abc import Collection
+from os import PathLike
+
+from tiewise.errors import InputError
+from tiewise.report.render import render, summary_of
+from tiewise.results import Result, Summary
+
+_STYLES = {".txt": "text", ".md": "markdown", ".tex": "latex"}
+DOCUMENTS = (".html", *_STYLES, ".xlsx", ".json")
+PICTURES = (".svg", ".pdf", ".png")
+
+
+def require_suffix(path: str | PathLike[str], known: Collection[str]) -> str:
+    """Return a file's ending, which says what to write."""
+    from tiewise.io.files import as_path
+
+    if (suffix := as_path(path).suffix.lower()) not in known:
+        raise InputError(f"The ending of {path} must say what to write. Use one of {', '.join(known)}.")
+    return suffix
+
+
+def write_bytes(path: str | PathLike[str], content: bytes) -> None:
+    from tiewise.io.files import replacing
+
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def render_to(result: Result | Summary, path: str | PathLike[str]) -> None:
+    """Write a result as a .html page, or as .txt, .md, .tex, .xlsx or .json.
+
+    A result that has more to say on paper than in a terminal offers it as ``document()``.
+    """
+    write_bytes(path, rendered(result, require_suffix(path, DOCUMENTS)))
+
+
+def rendered(result: Result | Summary, suffix: str) -> bytes:
+    """Return the content of a file with this ending."""
+    if suffix == ".json":
+        return (render(result, "json") + "\n").encode()
+    summary = result.document() if hasattr(result, "document") else summary_of(result)
+    if suffix == ".xlsx":
+        from tiewise.report.spreadsheet import workbook
+
+        return workbook(summary)
+    if suffix == ".html":
+        from tiewise.report.page import page
+
+        return page(summary).encode()
+    return (render(summary, _STYLES[suffix]) + "\n").encode()

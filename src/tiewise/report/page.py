@@ -1,0 +1,93 @@
+"""A summary as one self-contained web page, with its figures."""
+
+import io
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import replace
+from html import escape
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader
+
+from tiewise.errors import TiewiseError
+from tiewise.report.blocks import Aside, Card, Figure, Plot
+from tiewise.report.cells import plain
+from tiewise.report.markup import TABLE_STYLE, HtmlWriter
+from tiewise.results import Summary, Table
+
+if TYPE_CHECKING:
+    from tiewise.report.plots.charts import Chart
+
+_PIXELS_PER_INCH = 92
+
+
+def page(summary: Summary) -> str:
+    """Return a page that loads nothing and runs no script. Its nested summaries become sections."""
+    writer = _PageWriter()
+    sections = [block for block in summary.blocks if isinstance(block, Summary) and block.title]
+    opening = Summary("", [block for block in summary.blocks if not any(block is section for section in sections)])
+    template = Environment(loader=PackageLoader("tiewise.report", "."), autoescape=True).get_template("page.html")
+    return template.render(
+        title=plain(summary.title or "Result"),
+        table_style=TABLE_STYLE,
+        opening=writer.write(opening, 1),
+        sections=[(plain(section.title), writer.write(section, 1)) for section in sections],
+    )
+
+
+class _PageWriter(HtmlWriter):
+    most_rows = None
+
+    def __init__(self) -> None:
+        self.figures = 0
+
+    def parts(self, block: str | Table | Summary, depth: int) -> Iterator[str]:
+        if isinstance(block, Figure):
+            yield from self._figure(block)
+        elif isinstance(block, Card):
+            badge = f'<span class="badge">{escape(block.badge)}</span>'
+            yield f'<article class="card {escape(block.tone)}">{badge}'
+            yield from super().parts(Summary(block.title, block.blocks), depth)
+            yield "</article>"
+        elif isinstance(block, Aside):
+            yield f'<p class="aside">{escape(plain(block))}</p>'
+        else:
+            yield from super().parts(block, depth)
+
+    def _figure(self, figure: Figure) -> Iterator[str]:
+        try:
+            images = [_image(chart) for plot in figure.plots for chart in _charts(plot)]
+        except TiewiseError as error:
+            yield self.paragraph(plain(f"A figure could not be drawn. {error}"))
+            return
+        if images:
+            self.figures += 1
+            caption = f"<figcaption><b>Figure {self.figures}.</b> {escape(plain(figure.caption))}</figcaption>"
+            yield f'<figure><div class="charts">{"".join(images)}</div>{caption}</figure>'
+
+
+def _charts(plot: Plot) -> "list[Chart]":
+    from tiewise.report.plots import charts_of
+
+    charts = charts_of(plot.result, plot.kind, **plot.options)
+    return [replace(chart, title=plot.title or chart.title) for chart in charts]
+
+
+def _image(chart: "Chart") -> str:
+    """Draw a chart as SVG. The browser sets its text, so a script that Matplotlib's font lacks is no loss."""
+    from matplotlib import figure, rc_context
+
+    from tiewise.report.plots.charts import STYLE
+
+    with rc_context(STYLE | {"svg.fonttype": "none", "svg.hashsalt": "tiewise"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        canvas = figure.Figure(chart.size, layout=None if chart.margins else "constrained")
+        chart.draw_on(canvas.add_subplot())
+        if chart.margins:
+            left, bottom = (margin / side for margin, side in zip(chart.margins, chart.size, strict=True))
+            canvas.subplots_adjust(left, bottom, 1 - 0.1 / chart.size[0], 1 - 0.3 / chart.size[1])
+        canvas.savefig(buffer := io.BytesIO(), format="svg", dpi=170, metadata={"Date": None})
+    width, height = (round(side * _PIXELS_PER_INCH) for side in chart.size)
+    source = f"data:image/svg+xml;base64,{b64encode(buffer.getvalue()).decode()}"
+    return f'<img alt="{escape(plain(chart.title))}" width="{width}" height="{height}" src="{source}">'

@@ -1,0 +1,115 @@
+"""Plots of fitted models: coefficients, chains, and what an actor-oriented model says of a behaviour."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from tiewise.errors import InputError
+from tiewise.models.ergm.fit import ERGMFit
+from tiewise.models.estimates import Estimates
+from tiewise.models.saom.decomposition import Decomposition
+from tiewise.models.saom.preferences import PreferenceTable
+from tiewise.report.plots.charts import (
+    BLUE,
+    COLOURS,
+    GREY,
+    MARKERS,
+    Chart,
+    key_beside,
+    literal,
+    look,
+    plots,
+    short,
+    whole_ticks,
+)
+from tiewise.report.tables import ModelTable, short_label
+
+_MOST_TERMS, _MOST_TRACES, _MOST_CHAINS, _MOST_STEPS, _MOST_LINES = 40, 12, 4, 250, 7
+
+
+@plots("coefficients", ModelTable)
+def coefficients(table: ModelTable) -> list[Chart]:
+    """Each model's estimates with their 95% intervals. Terms without a finite estimate are left out."""
+    words = {term: word for fit in table.fits.values() for term, word in fit.words[np.isfinite(fit.coef)].items()}
+    rows = {term: row for row, term in enumerate(list(words)[:_MOST_TERMS])}
+    names = [f"{name} ({', '.join(fit.flags)})" if fit.flags else name for name, fit in table.fits.items()]
+
+    def draw(axes: Axes) -> None:
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        sharing = {term: [fit for fit in table.fits.values() if term in fit.coef.index] for term in rows}
+        for k, fit in enumerate(table.fits.values()):
+            terms = [term for term in rows if term in fit.coef.index]
+            nudges = [(sharing[term].index(fit) - (len(sharing[term]) - 1) / 2) * 0.75 / len(names) for term in terms]
+            places, ends = np.add([rows[term] for term in terms], nudges), fit.conf_int().loc[terms]
+            axes.hlines(places, ends["low"], ends["high"], color=look(k)["color"], linewidth=1.3)
+            axes.plot(fit.coef[terms], places, linestyle="", markersize=4, **look(k))
+        axes.set_yticks(range(len(rows)), [literal(words[term].partition(" (")[0], 32) for term in rows])
+        axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="estimate")
+        axes.tick_params("y", length=0)
+        if len(names) > 1:
+            key_beside(axes, [(name, look(k)) for k, name in enumerate(names)])
+
+    title = "Coefficients" + f" (the first {_MOST_TERMS})" * (len(words) > _MOST_TERMS)
+    return [Chart(title, draw, (6.8, 1.1 + len(rows) * (0.2 + 0.04 * len(names))))]
+
+
+@plots("coefficients", Estimates)
+def coefficients_of_one(fit: Estimates) -> list[Chart]:
+    """The estimates with their 95% intervals."""
+    return coefficients(ModelTable({"": fit}, {}))
+
+
+plots("coefficients", ERGMFit)(coefficients_of_one)
+
+
+@plots("trace", ERGMFit)
+def trace(fit: ERGMFit) -> list[Chart]:
+    """Each statistic less its observed value, along the chains that confirmed convergence."""
+    if fit.trace is None:
+        raise InputError("This model was fitted exactly, so it has no chains to trace.")
+
+    def draw(axes: Axes, chains: np.ndarray) -> None:
+        steps = np.arange(0, chains.shape[1], 1 + chains.shape[1] // _MOST_STEPS)
+        for k, chain in enumerate(chains[:_MOST_CHAINS]):
+            axes.plot(steps, chain[steps], color=COLOURS[k], linewidth=0.6, alpha=0.8)
+        axes.axhline(0, color="black", linewidth=0.8)
+        whole_ticks(axes.xaxis)
+        axes.locator_params("y", nbins=4)
+        axes.yaxis.set_major_formatter(short)
+
+    return [
+        Chart(short_label(name), partial(draw, chains=fit.trace[:, :, k]), (3.55, 1.5), margins=(0.5, 0.28))
+        for k, name in enumerate(fit.coef.index[:_MOST_TRACES])
+    ]
+
+
+@plots("table", PreferenceTable)
+def preferences(table: PreferenceTable) -> list[Chart]:
+    """A line for each row of a selection or influence table."""
+
+    def draw(axes: Axes) -> None:
+        values = table.values.iloc[:: 1 + (len(table.values) - 1) // _MOST_LINES]
+        shades = colormaps["viridis"](np.linspace(0, 0.9, len(values)))
+        looks = [{"color": shade, "marker": MARKERS[k % len(MARKERS)]} for k, shade in enumerate(shades)]
+        for each, (_, row) in zip(looks, values.iterrows(), strict=True):
+            axes.plot(row.index, row, markersize=4, linewidth=1.2, **each)
+        axes.set(xlabel=literal(values.columns.name), ylabel="attractiveness (log-odds)")
+        key_beside(axes, zip(values.index, looks, strict=True), str(values.index.name).partition(" ")[0])
+
+    return [Chart(f"{table.kind.capitalize()}: {table.attribute}", draw, (3.55, 2.8))]
+
+
+@plots("parts", Decomposition)
+def parts(decomposition: Decomposition) -> list[Chart]:
+    """The parts of Moran's I, with their 95% intervals."""
+
+    def draw(axes: Axes) -> None:
+        table = decomposition.parts
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        axes.hlines(table.index, table["low"], table["high"], color=BLUE)
+        axes.plot(table["moran"], table.index, "o", color=BLUE)
+        axes.set(ylim=(len(table) - 0.5, -0.5), xlabel=f"part of Moran's I, which is {decomposition.observed:.2f}")
+
+    return [Chart("Why friends are alike", draw, (3.55, 2.8))]

@@ -1,0 +1,217 @@
+"""What a study says, and in which order: briefly for a terminal, and in full for a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from tiewise.measures.blocks import within_table
+from tiewise.models.random import FixedTies
+from tiewise.network import Panel
+from tiewise.report.blocks import Aside, Card, Code, Figure, Plot
+from tiewise.results import Summary, Table
+from tiewise.workflow import methods
+from tiewise.workflow.chance import CLOSURE, RANDOM
+from tiewise.workflow.dynamics import Dynamics
+from tiewise.workflow.ladder import MEANINGS, Ladder
+from tiewise.workflow.verdicts import Verdict, rule
+from tiewise.workflow.wording import listing, ratio_text
+
+if TYPE_CHECKING:
+    from tiewise.workflow.result import Study
+
+Blocks = Iterator[str | Table | Summary]
+TITLE = "Why do these ties exist?"
+_SMALL_ENOUGH_TO_COMPARE, _MOST_GROUP_ROWS = 150, 40
+_BANDS = "Dark points are the observed network; the band holds 95% of the model's networks, and its line their median."
+
+
+def brief(study: Study) -> Summary:
+    """Return the verdicts and the main tables."""
+    verdicts = [f"{number} {each.claim}: {each.label.upper()}. {each.finding}" for number, each in _numbered(study)]
+    parts = [study.chance.summary(), study.ladder.summary(), *([study.dynamics.summary()] if study.dynamics else [])]
+    recap = "; ".join(f"{each.hypothesis.replace(':', ' on')}, {each.label}" for each in study.verdicts.values())
+    return Summary(
+        TITLE,
+        [
+            *_opening(study),
+            Summary("Verdicts", [*verdicts, *_cautions(study), _rule(study)]),
+            Summary("The data", list(_as_read(study))),
+            *parts,
+            Summary("In short", [f"{recap[0].upper()}{recap[1:]}. Seed: {study.seed}."]),
+        ],
+    )
+
+
+def full(study: Study) -> Summary:
+    """Return the report."""
+    sections = {
+        "Verdicts": _verdicts(study),
+        "The data as read": _data(study),
+        "Could chance explain it?": _chance(study),
+        "The dependence ladder": _ladder(study.ladder),
+        **({study.dynamics.title: _dynamics(study.dynamics)} if study.dynamics else {}),
+        "Methods": _methods(study),
+    }
+    return Summary(TITLE, [*_opening(study), *(Summary(title, list(blocks)) for title, blocks in sections.items())])
+
+
+def _numbered(study: Study) -> list[tuple[str, Verdict]]:
+    return [(f"H{number}.", verdict) for number, verdict in enumerate(study.verdicts.values(), 1)]
+
+
+def _opening(study: Study) -> Iterator[str]:
+    yield study.data.summary().title + "."
+    if study.problems:
+        parts = listing(f"{title[0].lower()}{title[1:]}" for title in study.problems)
+        yield f"This report is incomplete. There is no result for {parts}; each section says why."
+
+
+def _rule(study: Study) -> str:
+    return rule(study.verdicts.values(), bool(study.dynamics and study.dynamics.behaviors))
+
+
+def _cautions(study: Study) -> Iterator[str]:
+    """Say each caution once, with the verdicts that it concerns."""
+    concerned: dict[str, list[str]] = {}
+    for number, verdict in _numbered(study):
+        for caution in verdict.cautions:
+            concerned.setdefault(caution, []).append(number.rstrip("."))
+    return (f"Caution on {listing(numbers)}. {caution}" for caution, numbers in concerned.items())
+
+
+def _verdicts(study: Study) -> Blocks:
+    rows = {
+        f"{number} {each.claim}": [each.label, _interval(each), each.p_value, each.model]
+        for number, each in _numbered(study)
+    }
+    columns = ["verdict", "odds ratio (95% interval)", "p", "rests on the"]
+    yield Table(pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("hypothesis"), formats={"p": "p"})
+    yield Aside(f"An odds ratio above 1 points the way of the hypothesis. {_rule(study)}")
+    for number, each in _numbered(study):
+        blocks = [each.finding, *map(Aside, each.cautions), *each.trail()]
+        yield Card(f"{number} {each.claim}", blocks, each.label, each.outcome)
+
+
+def _interval(verdict: Verdict) -> str:
+    if pd.isna(verdict.odds_ratio):
+        return ""
+    return "{} ({} to {})".format(*map(ratio_text, (verdict.odds_ratio, verdict.low, verdict.high)))
+
+
+def _as_read(study: Study) -> Blocks:
+    yield from study.data.summary().blocks
+    if isinstance(study.data, Panel):
+        if study.waves is not None and len(study.waves.changes):
+            yield Table(study.waves.changes, "Changes of ties, with Jaccard's index of stability")
+        net, known = study.network, study.data.wave(study.question.wave or 1).notes
+        said = f"The tests against chance and the ladder look at wave {study.question.wave} alone"
+        yield " ".join([f"{said}: {net.n_nodes:,} actors and {net.n_ties:,} ties.", *net.notes[len(known) :]])
+        if study.dynamics is None:
+            yield "Change was not modelled, since the actor-oriented model needs two waves of a directed network."
+
+
+def _data(study: Study) -> Blocks:
+    yield from _as_read(study)
+    net, question = study.network, study.question
+    if study.description is not None:
+        shown = ["density", "mean_degree", "isolates", "reciprocity", CLOSURE[net.kind], "components", "mean_distance"]
+        yield Table(study.description.to_frame().filter(shown, axis=0).dropna().set_index("meaning").rename_axis(None))
+    if net.group is not None:
+        yield Table(within_table(net, net.group).head(_MOST_GROUP_ROWS), f"The groups (at most {_MOST_GROUP_ROWS})")
+    name = next(iter(question.attributes), net.group)
+    colour = {"color": name, "numeric": name in question.numeric}
+    caption = (
+        "The network, and its matrix, in which a dark cell is a tie"
+        + ", and an orange one a missing pair" * bool(len(net.missing))
+    )
+    yield Figure(plots=[Plot(net, "network", colour), Plot(net, "matrix", {"by": name})], caption=caption + ".")
+    if isinstance(study.data, Panel):
+        colour = {"color": question.behavior[0], "numeric": True} if question.behavior else colour
+        yield Figure(plots=[Plot(study.data, "waves", colour)], caption="The waves, with each actor kept in one place.")
+
+
+def _chance(study: Study) -> Blocks:
+    chance, net = study.chance, study.network
+    yield from chance.tests()
+    plots = [Plot(test, title=f"Homophily on {name}") for name, test in chance.homophily.items()]
+    plots += [
+        Plot(test, title=f"{name.replace('_sd', ' spread').replace('_', ' ').capitalize()}, given the {given}")
+        for given, tests in chance.structure.items()
+        for name, test in tests.items()
+    ]
+    yield Figure(plots=plots, caption="What chance gives, as bars, and what was observed, as a line.")
+    yield from chance.null_models()
+    plots = [
+        Plot(family, title=f"{family.title}: {model}")
+        for name in (chance.plausibility[RANDOM].families if RANDOM in chance.plausibility else ())
+        if name.endswith("degree") or name.startswith(("within", "triads"))
+        for model, gof in chance.plausibility.items()
+        if (family := gof[name]).draws.std(axis=0).any()
+    ]
+    yield Figure(plots=plots, caption=f"The network against the random graph models. {_BANDS}")
+    if net.n_nodes <= _SMALL_ENOUGH_TO_COMPARE:
+        options = {"color": next(iter(study.question.same), None), "seed": study.seed}
+        caption = "The observed network, and nine random ones with the same number of ties."
+        yield Figure(plots=[Plot(FixedTies.fit(net), "simulated", options)], caption=caption)
+
+
+def _ladder(ladder: Ladder) -> Blocks:
+    yield from ladder.conclusion
+    models = {name: [MEANINGS[name], rung.formula] for name, rung in ladder.rungs.items()}
+    yield Table(pd.DataFrame.from_dict(models, "index", columns=["assumes that", "terms"]).rename_axis("model"))
+    yield "A coefficient is a log-odds: above 0, the pattern is more common than the model's other terms would make it."
+    yield from (Aside(block) if isinstance(block, str) else block for block in ladder.estimates())
+    if ladder.table.fits:
+        yield Figure(plots=[Plot(ladder.table)], caption="The coefficients, with 95% intervals.")
+    bands = [
+        Figure(plots=[Plot(rung.gof)], caption=f"Goodness of fit: {ladder.label(name)}. {_BANDS}")
+        for name, rung in ladder.rungs.items()
+        if rung.gof is not None
+    ]
+    if bands:
+        yield Summary("Goodness of fit", [*ladder.checks(), *bands])
+    if simulated := {ladder.label(name): fit for name, fit in ladder.table.fits.items() if not fit.exact}:
+        rows = {
+            name: [checks["t_ratio"].abs().max(), checks["effective_size"].min(), checks["r_hat"].max()]
+            for name, checks in ((name, fit.diagnostics) for name, fit in simulated.items())
+        }
+        frame = pd.DataFrame.from_dict(
+            rows, "index", columns=["largest t-ratio", "least effective size", "largest R-hat"]
+        )
+        reading = Aside("A converged fit has t-ratios near 0 and R-hat near 1. The other models are fitted exactly.")
+        name, fit = list(simulated.items())[-1]
+        caption = f"Chains of the last model, {name}: each statistic less its observed value. They should mix around 0."
+        traces = Figure(plots=[Plot(fit, "trace")], caption=caption)
+        yield Summary("Diagnostics", [Table(frame, formats={"least effective size": ",.0f"}), reading, traces])
+
+
+def _dynamics(dynamics: Dynamics) -> Blocks:
+    yield (
+        "The actor-oriented model takes the waves as snapshots of many small steps, in each of which one actor may "
+        "change one tie" + " or their own behaviour" * bool(dynamics.behaviors) + ". Rates say how often actors have "
+        "that chance, and the other coefficients what they then prefer."
+    )
+    yield from (Aside(block) if isinstance(block, str) else block for block in dynamics.estimates())
+    for name, each in dynamics.behaviors.items():
+        if each.decomposition is not None:
+            yield each.decomposition.summary()
+        parts = [each.decomposition, each.selection_table, each.influence_table]
+        caption = (
+            f"Where similarity in {name} comes from; whom actors with each value prefer (selection); and which value "
+            "they prefer for themselves, given their friends' (influence). Higher is more attractive."
+        )
+        yield Figure(plots=[Plot(part) for part in parts if part is not None], caption=caption)
+    if dynamics.fit is not None:
+        bands = Figure(plots=[Plot(dynamics.gof)] if dynamics.gof else [], caption=f"Goodness of fit. {_BANDS}")
+        yield Summary("Checks of the model", [*dynamics.checks(), bands])
+
+
+def _methods(study: Study) -> Blocks:
+    paragraph, references = methods.describe(study)
+    yield paragraph
+    yield f"Seed: {study.seed}. Versions: {', '.join(f'{name} {number}' for name, number in study.versions.items())}."
+    yield Summary("References", [Aside(reference) for reference in references])
+    yield Summary("The Python that reproduces every number", [Code(study.script)])

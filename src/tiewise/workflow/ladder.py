@@ -1,0 +1,228 @@
+"""The dependence ladder: one exponential random graph model for each generation of dependence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import tiewise
+from tiewise.errors import DegenerateModelError, InputError
+from tiewise.inference.envelope import GoodnessOfFit
+from tiewise.network import Network, analysable
+from tiewise.report.tables import ModelTable, likelihood_of
+from tiewise.results import Result, Summary, Table
+from tiewise.workflow.lab import Lab
+from tiewise.workflow.question import DEFAULT_DECAY, Question, holders
+from tiewise.workflow.wording import failures, listing, p_value_table, quoted
+
+BERNOULLI, DYADIC, MARKOV, CIRCUIT = "Bernoulli", "Dyadic", "Markov", "Social circuit"
+MEANINGS = {
+    BERNOULLI: "ties are independent of each other",
+    DYADIC: "a tie depends on whether it is returned",
+    MARKOV: "ties that share an actor depend on each other",
+    CIRCUIT: "ties that would close a four-cycle depend on each other too",
+}
+_MARKOV = {
+    "undirected": ["kstar(2:3)", "triangle"],
+    "directed": ["istar(2)", "ostar(2)", "twopath", "ttriple", "ctriple"],
+    "two-mode": ["b1star(2)", "b2star(2)"],
+}
+_WEIGHTED = {
+    "undirected": ["gwdegree", "gwesp", "gwdsp"],
+    "directed": ["gwidegree", "gwodegree", "gwesp", "gwdsp"],
+    "two-mode": ["gwb1degree", "gwb2degree"],
+}
+_MOST_BASELINES = 12
+
+
+def weighted(name: str, decay: float) -> str:
+    """Write a geometrically weighted term with its decay fixed."""
+    return f"{name}({'log(2)' if decay == DEFAULT_DECAY else repr(decay)}, fixed=TRUE)"
+
+
+def attribute_term(net: Network, question: Question, name: str) -> str:
+    """Write the term for homophily on an attribute."""
+    if name not in question.same:
+        return f"absdiff({quoted(name)})"
+    return f"b{mode}nodematch({quoted(name)})" if (mode := holders(net, name)) else f"nodematch({quoted(name)})"
+
+
+def formulas(net: Network, question: Question) -> dict[str, str]:
+    """Return each rung's formula, from the simplest up."""
+    base = [*_baseline(net), *(attribute_term(net, question, name) for name in question.attributes)]
+    kept = [*base, *["mutual"] * net.directed]
+    circuit = [*(weighted(name, question.decay) for name in _WEIGHTED[net.kind]), *["cycle(4)"] * net.two_mode]
+    rungs = {BERNOULLI: base, DYADIC: kept, MARKOV: [*kept, *_MARKOV[net.kind]], CIRCUIT: [*kept, *circuit]}
+    return {name: " + ".join(terms) for name, terms in rungs.items() if net.directed or name != DYADIC}
+
+
+def _baseline(net: Network) -> list[str]:
+    """Groups differ in density, which would pass for clustering: a few get a baseline each, and many one by size."""
+    sizes = np.bincount(analysable(net).group_codes)
+    if net.group is not None and 1 < len(sizes) <= _MOST_BASELINES and sizes.min() > 1:
+        return ["edges", f"nodematch({quoted(net.group)}, diff=TRUE, levels=-1)"]
+    return ["N(~edges, lm=~log(n))" if np.ptp(sizes[sizes > 1]) else "edges"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    """One model of the ladder. What could not be computed is None or empty, and ``problems`` says why."""
+
+    formula: str
+    fit: Any = None
+    likelihood: dict[str, float] = field(default_factory=dict)
+    gof: GoodnessOfFit | None = None
+    degeneracy: str = ""
+    """Why the model had to be tapered."""
+    problems: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def tapered(self) -> bool:
+        return self.fit is not None and self.fit.tapered
+
+    @property
+    def fits(self) -> bool:
+        """Whether the model reproduces the network. A tapered model is held near the data, so it cannot show that."""
+        return self.gof is not None and not self.tapered and not failures(self.gof)
+
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {} if self.fit is None else self.fit.to_frame().drop(columns="meaning").rename(columns=_JSON_NAMES)
+        checks = None if self.gof is None else self.gof.p_values
+        state = {"fitted": self.fit is not None, "tapered": self.tapered, "fits": self.fits, "gof": checks}
+        reasons = {"degeneracy": self.degeneracy or None, "problems": self.problems}
+        return {"formula": self.formula, **state, **dict(numbers), **self.likelihood, **reasons}
+
+
+_JSON_NAMES = {"estimate": "coef", "p": "p_values"}
+
+
+def climb(lab: Lab, net: Network, question: Question) -> "Ladder":
+    """Fit and check every rung. One that cannot be fitted says why, and the others go on."""
+    lab.heading("The dependence ladder")
+    return Ladder({name: _rung(lab, net, question, name, formula) for name, formula in formulas(net, question).items()})
+
+
+def _rung(lab: Lab, net: Network, question: Question, name: str, formula: str) -> Rung:
+    title, earlier = f"The {called(name)} model", set(lab.problems)
+    fit, degeneracy, likelihood, gof = lab.attempt(title, name, tiewise, "ergm", net, formula), "", {}, None
+    if fit is None and isinstance(lab.last_error, DegenerateModelError):
+        degeneracy = lab.problems[title]
+        fit = lab.attempt(title, name, tiewise, "ergm", net, formula, taper=True)
+    if fit is not None:
+        if not fit.tapered:
+            lab.attempt(step := f"The likelihood of the {called(name)} model", "", fit, "compute_loglik")
+            likelihood = {} if step in lab.problems else likelihood_of(fit)
+        step = f"The goodness of fit of the {called(name)} model"
+        gof = lab.attempt(step, f"{name} gof", tiewise, "gof", fit, groups=list(question.same))
+    return Rung(formula, fit, likelihood, gof, degeneracy, lab.problems_since(earlier))
+
+
+def called(name: str) -> str:
+    """Return a rung's name as it stands inside a sentence."""
+    return name if name in (BERNOULLI, MARKOV) else name.lower()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ladder(Result):
+    """The rungs by name. ``ladder["Markov"].fit`` is one model."""
+
+    rungs: dict[str, Rung]
+
+    def __getitem__(self, name: str) -> Rung:
+        if name not in self.rungs:
+            raise InputError(f"The ladder has no rung {name!r}. Choose from {listing(map(repr, self.rungs))}.")
+        return self.rungs[name]
+
+    @property
+    def table(self) -> ModelTable:
+        """The fitted rungs side by side."""
+        fits = {name: rung.fit for name, rung in self.rungs.items() if rung.fit is not None}
+        return ModelTable(fits, {name: rung.likelihood for name, rung in self.rungs.items() if rung.likelihood})
+
+    @property
+    def simplest(self) -> str | None:
+        """The first rung that reproduces the network, if any does."""
+        return next((name for name, rung in self.rungs.items() if rung.fits), None)
+
+    @property
+    def ranking(self) -> list[str]:
+        """The untapered rungs that have a likelihood, the lowest AIC first."""
+        scores = {name: rung.likelihood["aic"] for name, rung in self.rungs.items() if rung.likelihood}
+        return sorted(scores, key=scores.__getitem__)
+
+    def to_frame(self) -> pd.DataFrame:
+        rows = {
+            name: {"formula": rung.formula, "tapered": rung.tapered, "fits": rung.fits, **rung.likelihood}
+            for name, rung in self.rungs.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("rung")
+
+    def to_dict(self) -> dict[str, Any]:
+        rungs = {name: rung.to_dict() for name, rung in self.rungs.items()}
+        return {"rungs": rungs, "simplest": self.simplest, "aic_ranking": self.ranking, "conclusion": self.conclusion}
+
+    def summary(self) -> Summary:
+        return Summary("The dependence ladder", [*self.estimates(), *self.checks(), *self.conclusion])
+
+    def label(self, name: str) -> str:
+        return f"{name} (tapered)" if self.rungs[name].tapered else name
+
+    def estimates(self) -> list[str | Table | Summary]:
+        """Return the models side by side, and what happened to those that are tapered or absent."""
+        said = []
+        for name, rung in self.rungs.items():
+            if rung.degeneracy:
+                remedy = "It is shown tapered." if rung.tapered else "Tapering it gave no estimate either."
+                cause = rung.degeneracy.rpartition(". ")[0].replace("The model", f"The {called(name)} model", 1)
+                said.append(f"{cause}. {remedy}")
+            said += [f"{step} has no result. {why}" for step, why in rung.problems.items()]
+        table = self.table
+        notes = dict.fromkeys(note for fit in table.fits.values() for note in fit.design.notes)
+        return [*(table.summary().blocks if table.fits else []), *notes, *said]
+
+    def checks(self) -> list[Table]:
+        """Return each rung's goodness of fit."""
+        checked = {self.label(name): rung.gof for name, rung in self.rungs.items() if rung.gof is not None}
+        title = "Goodness of fit: p-values, where 0.05 or less marks a feature that the model does not reproduce"
+        return [p_value_table(checked, title)] if checked else []
+
+    @property
+    def conclusion(self) -> list[str]:
+        """The answer in plain words."""
+        return [" ".join(self._on_fit()), *self._on_aic()]
+
+    def _on_fit(self) -> Iterator[str]:
+        unchecked = [called(name) for name, rung in self.rungs.items() if rung.gof is None]
+        if (best := self.simplest) is not None:
+            yield f"The simplest rung that fits is the {called(best)} model, in which {MEANINGS[best]}."
+            if best == MARKOV and self.rungs[CIRCUIT].fits:
+                yield "The social circuit model fits too; the two are not nested, and this does not choose between them."
+            yield "To fit is to pass these checks, which does not prove a model true."
+        else:
+            yield "No rung fits." if not unchecked else "No rung was shown to fit."
+        for name, rung in self.rungs.items():
+            if name == best:
+                break
+            if rung.gof is not None and (missed := failures(rung.gof)):
+                yield f"The {'tapered ' * rung.tapered}{called(name)} model does not reproduce {missed}."
+            elif rung.gof is not None:
+                yield (
+                    f"The tapered {called(name)} model shows no misfit, but the taper holds it near the observed "
+                    "statistics, so that is no evidence of fit."
+                )
+        if unchecked:
+            yield f"The {listing(unchecked)} model{'s' * (len(unchecked) > 1)} could not be checked."
+
+    def _on_aic(self) -> Iterator[str]:
+        if len(ranking := self.ranking) > 1:
+            first, second = (self.rungs[name].likelihood for name in ranking[:2])
+            gap, noise = second["aic"] - first["aic"], 2 * np.hypot(first["loglik_mc_error"], second["loglik_mc_error"])
+            close = ", which is too little to choose by" if gap < 2 + 2 * noise else ""
+            left_out = " Tapered models are not ranked." * any(rung.tapered for rung in self.rungs.values())
+            yield (
+                f"The {called(ranking[0])} model has the lowest AIC, {gap:,.1f} below the {called(ranking[1])} model's"
+                f"{close}.{left_out} The Markov and social circuit models are not nested, and AIC does not prove a kind "
+                "of dependence."
+            )

@@ -1,0 +1,105 @@
+"""A study's methods paragraph, which names only what was done, and its references."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tiewise.workflow.chance import KEPT
+from tiewise.workflow.dynamics import Dynamics
+from tiewise.workflow.ladder import BERNOULLI, CIRCUIT, DYADIC, MARKOV, called
+from tiewise.workflow.wording import listing
+
+if TYPE_CHECKING:
+    from tiewise.workflow.result import Study
+
+_JASA = "Journal of the American Statistical Association"
+_REFERENCES = {
+    "Anderson et al., 1999": "Anderson, B. S., Butts, C. T. and Carley, K. M. (1999). The interaction of size and "
+    "density with graph-level indices. Social Networks, 21, 239–267.",
+    "Fellows and Handcock, 2017": "Fellows, I. E. and Handcock, M. S. (2017). Removing phase transitions from Gibbs "
+    "measures. Proceedings of Machine Learning Research, 54, 289–297.",
+    "Frank and Strauss, 1986": f"Frank, O. and Strauss, D. (1986). Markov graphs. {_JASA}, 81, 832–842.",
+    "Holland and Leinhardt, 1981": "Holland, P. W. and Leinhardt, S. (1981). An exponential family of probability "
+    f"distributions for directed graphs. {_JASA}, 76, 33–50.",
+    "Hunter et al., 2008": "Hunter, D. R., Goodreau, S. M. and Handcock, M. S. (2008). Goodness of fit of social "
+    f"network models. {_JASA}, 103, 248–258.",
+    "Schweinberger, 2012": "Schweinberger, M. (2012). Statistical modeling of network panel data: Goodness of fit. "
+    "British Journal of Mathematical and Statistical Psychology, 65, 263–281.",
+    "Snijders, 2001": "Snijders, T. A. B. (2001). The statistical evaluation of social network dynamics. Sociological "
+    "Methodology, 31, 361–395.",
+    "Snijders et al., 2006": "Snijders, T. A. B., Pattison, P. E., Robins, G. L. and Handcock, M. S. (2006). New "
+    "specifications for exponential random graph models. Sociological Methodology, 36, 99–153.",
+    "Steglich et al., 2010": "Steglich, C. E. G., Snijders, T. A. B. and Pearson, M. A. (2010). Dynamic networks and "
+    "behavior: Separating selection from influence. Sociological Methodology, 40, 329–393.",
+}
+_RUNGS = {
+    BERNOULLI: "independent ties",
+    DYADIC: "dyadic dependence (Holland and Leinhardt, 1981)",
+    MARKOV: "Markov dependence (Frank and Strauss, 1986)",
+    CIRCUIT: "social circuit dependence (Snijders et al., 2006)",
+}
+
+
+def describe(study: Study) -> tuple[str, list[str]]:
+    """Return the paragraph, and the references that it cites."""
+    sentences = [*_chance(study), *_ladder(study), *(_dynamics(study.dynamics) if study.dynamics else [])]
+    sentences.append(
+        "Each hypothesis was decided by a two-sided test at the 5% level, in the fitted model that controls for the "
+        "most, by an order fixed in advance. A verdict is called borderline if it could change within two Monte Carlo "
+        "errors."
+    )
+    paragraph = " ".join(sentences)
+    return paragraph, [reference for cited, reference in _REFERENCES.items() if cited in paragraph]
+
+
+def _chance(study: Study) -> Iterator[str]:
+    if tests := study.chance.homophily:
+        how = [f"{name} ({'all ' * test.exact}{len(test.draws):,} permutations)" for name, test in tests.items()]
+        yield f"Homophily was first tested by permuting {listing(how)} over the actors."
+    if nulls := study.chance.structure:
+        draws = max(len(test.draws) for found in nulls.values() for test in found.values())
+        yield (
+            f"Structure was compared with {draws:,} uniform random graphs that keep, in turn, "
+            f"{'; '.join(KEPT[given] for given in nulls)} (Anderson et al., 1999)."
+        )
+
+
+def _ladder(study: Study) -> Iterator[str]:
+    rungs = {name: rung for name, rung in study.ladder.rungs.items() if rung.fit is not None}
+    if not rungs:
+        return
+    wave = "" if study.question.wave is None else f" to wave {study.question.wave}"
+    yield f"Exponential random graph models were fitted{wave} with {listing(_RUNGS[name] for name in rungs)}."
+    if CIRCUIT in rungs:
+        yield f"Decays were fixed at {study.question.decay:.3g}."
+    if not all(rung.fit.exact for rung in rungs.values()):
+        yield (
+            "Where the likelihood has no closed form it was maximised by Markov chain Monte Carlo, and convergence was "
+            "confirmed on fresh draws."
+        )
+    if len(study.network.missing):
+        yield "The likelihood is that of the observed pairs, which takes the others as missing at random."
+    if tapered := [called(name) for name, rung in rungs.items() if rung.tapered]:
+        were = "models were" if len(tapered) > 1 else "model was"
+        yield f"The {listing(tapered)} {were} degenerate, and so fitted with a taper (Fellows and Handcock, 2017)."
+    if checks := [rung.gof for rung in rungs.values() if rung.gof is not None]:
+        yield (
+            f"Goodness of fit compared the network with {checks[0].n_draws:,} draws from each model (Hunter et al., "
+            "2008), with one Mahalanobis test at the 5% level for each family of measures."
+        )
+
+
+def _dynamics(dynamics: Dynamics) -> Iterator[str]:
+    if dynamics.fit is None:
+        return
+    yield (
+        f"A stochastic actor-oriented model (Snijders, 2001) with the effects {dynamics.fit.formula} was fitted to all "
+        "waves by the unconditional method of moments; popularity was tested by adding inPop."
+    )
+    if dynamics.behaviors:
+        yield (
+            f"It lets {listing(dynamics.behaviors)} change with the network, by linear and quadratic shape and average "
+            "similarity. Selection and influence were decided by score tests (Schweinberger, 2012), and Moran's I was "
+            "decomposed by simulating with each switched off (Steglich et al., 2010)."
+        )
