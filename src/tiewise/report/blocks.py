@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tiewise.report.cells import Grid, grid_of, plain, plain_lines
+from tiewise.report.cells import Grid, grid_of
+from tiewise.report.text import plain, plain_lines
 from tiewise.results import Summary, Table
 
 

@@ -10,20 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tiewise.report.text import plain
 from tiewise.results import Table
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WHOLE_PART = re.compile(r"\D*[\d,]*")
-
-
-def plain(text: object) -> str:
-    """Spell out the characters that would steer a terminal, break a line or reverse the text after them."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
-
-
-def plain_lines(text: object) -> str:
-    """Like :func:`plain`, for text whose line breaks are meant."""
-    return "\n".join(map(plain, str(text).split("\n")))
 
 
 def p_text(p: float) -> str:

@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader
 
 from tiewise.errors import TiewiseError
 from tiewise.report.blocks import Aside, Card, Figure, Plot
-from tiewise.report.cells import plain
 from tiewise.report.markup import TABLE_STYLE, HtmlWriter
+from tiewise.report.text import plain
 from tiewise.results import Summary, Table
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ import math
 from typing import Any
 
 from tiewise.errors import InputError
-from tiewise.report.cells import Cell, grid_of, plain
+from tiewise.report.cells import Cell, grid_of
+from tiewise.report.text import plain
 from tiewise.results import Summary, Table
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384

@@ -9,7 +9,7 @@ from typing import Any
 import tiewise
 from tiewise.engine import progress
 from tiewise.errors import BudgetError, InputError, TiewiseError
-from tiewise.report.cells import plain
+from tiewise.report.text import plain
 
 
 class Lab:

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tiewise.errors import InputError, some, suggest
-from tiewise.report.cells import plain
+from tiewise.report.text import plain
 
 INK, GREY, BAND = "#1a1a1a", "#8c8c8c", "#bcd9ec"
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")

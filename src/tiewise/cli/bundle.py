@@ -1,0 +1,43 @@
+"""Several results shown as one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from tiewise.results import Result, Summary, Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Titled(Result):
+    """A plain table that a command shows, with any sentences on it."""
+
+    title: str
+    values: pd.DataFrame | pd.Series
+    notes: tuple[str, ...] = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values)
+
+    def to_dict(self) -> Any:
+        return self.values
+
+    def summary(self) -> Summary:
+        return Summary(self.title, [Table(self.to_frame(), formats={"p": "p"}), *self.notes])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bundle(Result):
+    """A main result, to whose JSON each extra adds a key."""
+
+    main: Result | None
+    extras: dict[str, Result]
+
+    def to_frame(self) -> pd.DataFrame:
+        return (self.main or next(iter(self.extras.values()))).to_frame()
+
+    def to_dict(self) -> dict[str, Any]:
+        return ({} if self.main is None else self.main.to_dict()) | self.extras
+
+    def summary(self) -> Summary:
+        return Summary("", [part.summary() for part in (self.main, *self.extras.values()) if part is not None])

@@ -1,0 +1,66 @@
+"""``tiewise describe``."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import tiewise
+from tiewise.cli.inputs import Inputs
+from tiewise.cli.options import Many, Text, given, named_in, panel, refuse
+from tiewise.cli.outputs import NetworkFiles, Outputs
+from tiewise.errors import InputError
+
+_measures = panel("Measures")
+
+
+@dataclass(frozen=True)
+class Measures:
+    attribute: Annotated[Many, _measures("Measure how alike tied nodes are in only these.", metavar="NAME")] = None
+    mixing: Annotated[Many, _measures("Add a mixing table. Two modes may take NAME:NAME.", metavar="NAME")] = None
+    statistics: Annotated[Text, _measures("Add the counts of some ERGM terms.", metavar="FORMULA")] = None
+    by_node: Annotated[bool, _measures("Add each node's degrees and clustering.", "--by-node")] = False
+
+
+def describe(
+    measures: Measures,
+    outputs: Outputs,
+    files_out: NetworkFiles,
+    data: Inputs,
+    load: Annotated[Text, _measures("Show a saved result or network, in place of data.", metavar="FILE")] = None,
+) -> None:
+    """Size, degrees, censuses, distances and mixing; or convert a network with --write.
+
+    tiewise describe --example florentine --statistics "edges + triangle" --plot network=families.svg
+    """
+    files_out.check()
+    outputs.check(data, files_out.write, files_out.write_nodes, read=load)
+    if load:
+        refuse("with --load", given(data))
+        found = tiewise.load(load)
+    else:
+        mixed = [part for name in measures.mixing or [] for part in (name, *name.split(":"))]
+        used = [*(measures.attribute or []), *mixed, *named_in(measures.statistics)]
+        found = data.load(used or None)
+    if not isinstance(found, tiewise.Network | tiewise.Panel):
+        refuse("to a saved result that is no network", [*given(measures), *given(files_out)])
+        outputs.deliver(tiewise.table(found) if isinstance(found, dict | list) else found)
+        return
+    description = tiewise.describe(found, measures.attribute)
+    extras = _extras(found, description, measures)
+    files_out.deliver(list(found) if isinstance(found, tiewise.Panel) else [found], data)
+    outputs.deliver(description, extras, saved=found, plotted=[found, description, *extras.values()])
+
+
+def _extras(net: Any, description: Any, measures: Measures) -> dict[str, Any]:
+    from tiewise.cli.bundle import Titled
+
+    if isinstance(net, tiewise.Panel) and (asked := [name for name in given(measures) if name != "attribute"]):
+        raise InputError(f"--{asked[0].replace('_', '-')} takes one network. Pick a wave with --wave NUMBER.")
+    extras = {
+        f"mixing {name}": tiewise.mixing(net, *(name.split(":", 1) if net.two_mode else [name]))
+        for name in measures.mixing or []
+    }
+    if measures.statistics:
+        extras["statistics"] = Titled("Statistics", tiewise.statistics(net, measures.statistics))
+    if measures.by_node:
+        extras["by_node"] = Titled("Nodes", description.degrees)
+    return extras

@@ -1,0 +1,144 @@
+"""``tiewise fit``."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from inspect import signature
+from typing import Annotated, Any
+
+import tiewise
+from tiewise.cli.follow_ups import FollowUps
+from tiewise.cli.inputs import Inputs
+from tiewise.cli.options import Count, Many, Text, Work, assigned, given, named_in, numbers, one_of, panel, refuse
+from tiewise.cli.outputs import Outputs
+from tiewise.cli.saved import RANDOM_GRAPHS
+from tiewise.errors import InputError
+
+_WITH_FORMULA = ("ergm", "logit", "qap", "saom", "alaam")
+_model, _estimation = panel("Model"), panel("Estimation")
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: Annotated[
+        Text,
+        _model(
+            f"ergm (the default), {', '.join([*_WITH_FORMULA[1:], *RANDOM_GRAPHS])}.", "--model", "-m", metavar="NAME"
+        ),
+    ] = None
+    formula: Annotated[
+        Many, _model("The terms. Repeat to set models side by side.", "--formula", "-f", metavar="TERMS")
+    ] = None
+    by_group: Annotated[bool, _model("Fit each group, and pool by meta-analysis.", "--by-group")] = False
+    impute: Annotated[Count, _model("Pool this many imputations of missing attributes.", metavar="N")] = None
+    blocks: Annotated[Text, _model("bernoulli: a probability for each two categories.", metavar="NAME")] = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each is the option of the same name in the library, and is refused by a model that lacks it."""
+
+    constraints: Annotated[Text, _estimation("ergm: edges, degrees, bd(...) or blocks(...).", metavar="TERMS")] = None
+    offset_coef: Annotated[Text, _estimation("ergm, logit: the coefficients of offset() terms.", metavar="X,X")] = None
+    taper: Annotated[bool, _estimation("ergm: hold a degenerate model near the data.", "--taper")] = False
+    method: Annotated[Text, _estimation("ergm: mle (the default), or mple for pseudo-likelihood.", metavar="NAME")] = (
+        None
+    )
+    checkpoint: Annotated[Text, _estimation("ergm: keep progress here, and resume from it.", metavar="FILE")] = None
+    se: Annotated[Text, _estimation("logit: robust (the default), classical, bootstrap...", metavar="KIND")] = None
+    family: Annotated[Text, _estimation("qap: binomial (the default) or gaussian.", metavar="NAME")] = None
+    strata: Annotated[Many, _estimation("qap: shuffle only among nodes that agree on this.", metavar="NAME")] = None
+    draws: Annotated[Count, _estimation("qap, logit: permutations or bootstrap draws.", metavar="N")] = None
+    behavior: Annotated[
+        Many,
+        _estimation(
+            "saom: a behaviour's effects, by default linear + quad + avSim.",
+            "--behavior",
+            "--behaviour",
+            metavar="NAME[:TERMS]",
+        ),
+    ] = None
+    max_outdegree: Annotated[Count, _estimation("saom: the most ties that an actor could name.", metavar="N")] = None
+    fixed: Annotated[Many, _estimation("saom: hold a coefficient at a value.", metavar="LABEL=X")] = None
+    outcome: Annotated[Text, _estimation("alaam: the binary attribute to explain.", metavar="NAME")] = None
+
+    def options(self) -> dict[str, Any]:
+        """Return what was given, as the library takes it."""
+        options = given(self)
+        if self.offset_coef:
+            options["offset_coef"] = numbers(self.offset_coef, "offset_coef")
+        if self.behavior:
+            spelled = [item if ":" in item else f"{item}: linear + quad + avSim" for item in self.behavior]
+            options["behavior"] = assigned(spelled, "behavior", "'NAME: TERMS'", ":")
+        if self.fixed:
+            held = assigned(self.fixed, "fixed", "LABEL=NUMBER")
+            options["fixed"] = {label: numbers(text, "fixed")[0] for label, text in held.items()}
+        return options
+
+
+def fit(
+    choice: Choice,
+    settings: Settings,
+    after: FollowUps,
+    outputs: Outputs,
+    work: Work,
+    data: Inputs,
+    load: Annotated[Many, _model("A saved fit, in place of data. Repeat to compare.", metavar="FILE")] = None,
+) -> None:
+    """Fit a model: an ERGM, dyadic regression, an actor-oriented model, an ALAAM or a random graph.
+
+    tiewise fit --example florentine -f "edges + gwesp(0.25, fixed=TRUE) + nodecov('wealth')" --gof
+    """
+    for path in load or [None]:
+        outputs.check(data, settings.checkpoint, read=path)
+    with work.started() as workers:
+        if load:
+            refuse("with --load", [*given(choice), *given(settings), *given(data)])
+            fits = _loaded(load)
+        else:
+            name = one_of(
+                choice.model or ("saom" if settings.behavior else "ergm"), "model", [*_WITH_FORMULA, *RANDOM_GRAPHS]
+            )
+            after.check(name, len(choice.formula or []), pooled=bool(choice.by_group or choice.impute))
+            fits = _fitted(name, choice, settings, data, workers)
+        several = len(fits) > 1
+        main, extras = tiewise.table(fits) if several else next(iter(fits.values())), {}
+        try:
+            after.run(fits, workers, extras)
+        finally:
+            outputs.deliver(main, extras, saved=fits if several else main)
+
+
+def _loaded(paths: list[str]) -> dict[str, Any]:
+    found = {path: tiewise.load(path) for path in paths}
+    only = next(iter(found.values()))
+    return only if len(found) == 1 and isinstance(only, dict) else found
+
+
+def _fitted(name: str, choice: Choice, settings: Settings, data: Inputs, workers: dict[str, Any]) -> dict[str, Any]:
+    refuse(f"to --model {name}", ["blocks"] * bool(choice.blocks and name != "bernoulli"))
+    if name in RANDOM_GRAPHS:
+        refuse(
+            f"to --model {name}", [*(key for key in given(choice) if key not in ("model", "blocks")), *given(settings)]
+        )
+        blocks = [choice.blocks] if choice.blocks else []
+        return {name: getattr(tiewise, RANDOM_GRAPHS[name]).fit(data.network(blocks), *blocks)}
+    if not (formulas := choice.formula):
+        raise InputError(f"--model {name} needs terms, such as --formula {_EXAMPLES.get(name, 'edges')!r}.")
+    function, options = getattr(tiewise, name), settings.options()
+    refuse(f"to --model {name}", [key for key in options if key not in signature(function).parameters])
+    many = len(formulas) > 1 or choice.by_group or choice.impute
+    refuse("to several fits", ["checkpoint"] * bool(many and settings.checkpoint))
+    behaviors = options.get("behavior", {})
+    used = named_in(*formulas, settings.constraints, *behaviors.values())
+    used += [*behaviors, *(settings.strata or []), *filter(None, [settings.outcome])]
+    network = data.load(used) if name in ("ergm", "saom") else data.network(used)
+    fitter = _fitter(name, choice, options | workers)
+    return {f"Model {k}": fitter(network, formula) for k, formula in enumerate(formulas, 1)}
+
+
+_EXAMPLES = {"saom": "density + recip", "alaam": "density + contagion"}
+
+
+def _fitter(name: str, choice: Choice, options: dict[str, Any]) -> Callable[..., Any]:
+    return partial(getattr(tiewise, name), **options)

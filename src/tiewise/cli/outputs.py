@@ -1,0 +1,140 @@
+"""Where a command's results go. Every path is checked before the work starts."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from inspect import signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import tiewise
+from tiewise.cli.inputs import Inputs
+from tiewise.cli.options import Many, Text, given, panel, refuse
+from tiewise.errors import InputError, suggest
+
+_output = panel("Output")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: Annotated[bool, _output("Print JSON in place of text.", "--json")] = False
+    output: Annotated[
+        Many, _output("Also write .html, .md, .tex, .txt, .xlsx or .json.", "--output", "-o", metavar="FILE")
+    ] = None
+    plot: Annotated[Many, _output("Draw to .svg, .pdf or .png. Repeat for more.", metavar="[KIND=]FILE")] = None
+    color: Annotated[
+        Text, _output("The attribute that colours or sorts a plot.", "--color", "--colour", metavar="NAME")
+    ] = None
+    save: Annotated[Text, _output("Keep the result, with its data, for --load or tw.load.", metavar="FILE")] = None
+
+    @property
+    def plots(self) -> list[tuple[str | None, str]]:
+        parts = [item.partition("=") for item in self.plot or []]
+        return [(kind, path) if path and kind.isalpha() else (None, kind + sign + path) for kind, sign, path in parts]
+
+    def check(self, data: Inputs, *others: str | None, read: str | None = None) -> None:
+        """Refuse a path that could not be written, or that is an input or another output."""
+        from tiewise.report.files import DOCUMENTS, PICTURES, require_suffix
+
+        refuse("without --plot", ["color"] * bool(self.color and not self.plot))
+        for path in self.output or []:
+            require_suffix(path, DOCUMENTS)
+        for _, path in self.plots:
+            require_suffix(path, PICTURES)
+        check_paths(data, [*(self.output or []), *(path for _, path in self.plots), self.save, *others], read)
+
+    def deliver(
+        self, main: Any, extras: Mapping[str, Any] | None = None, saved: Any = None, plotted: Sequence[Any] = ()
+    ) -> None:
+        """Show a result and any that go with it, and write the files.
+
+        What is ``saved`` is by default the main result, and what may be ``plotted`` all of them.
+        """
+        from tiewise.cli.bundle import Bundle
+
+        whole = Bundle(main, dict(extras)) if extras else main
+        text = tiewise.render(whole, "json" if self.json else "text")
+        try:
+            if self.save:
+                tiewise.save(main if saved is None else saved, self.save)
+                say_written(self.save)
+            for path in self.output or []:
+                tiewise.render_to(whole, path)
+                say_written(path)
+            for kind, path in self.plots:
+                self._draw(plotted or [main, *(extras or {}).values()], kind, path)
+                say_written(path)
+        finally:
+            print(text, flush=True)
+
+    def _draw(self, results: Sequence[Any], kind: str | None, path: str) -> None:
+        """Draw the first result that has such a plot."""
+        from tiewise.report.plots.charts import kinds_of
+
+        offers = [(name, result, maker) for result in results for name, maker in kinds_of(result).items()]
+        if not (suitable := [offer for offer in offers if kind in (None, offer[0])]):
+            raise InputError(
+                f"These results have no plot {kind or ''!r}. {suggest(kind, [name for name, *_ in offers])}"
+            )
+        name, result, maker = suitable[0]
+        takes = signature(maker).parameters
+        options: dict[str, Any] = {key: self.color for key in ("color", "by") if key in takes and self.color}
+        refuse(f"to the {name} plot", ["color"] * bool(self.color and not options and len(self.plots) == 1))
+        options |= {"seed": getattr(result, "seed", None) or 0} if "seed" in takes else {}
+        tiewise.plot(result, name, path=path, **options)
+
+
+@dataclass(frozen=True)
+class NetworkFiles:
+    write: Annotated[
+        Text, _output("Write networks as .csv, .tsv, .graphml, .net or .paj; several are numbered.", metavar="FILE")
+    ] = None
+    write_nodes: Annotated[Text, _output("With CSV, a second file for the node table.", metavar="FILE")] = None
+    write_matrix: Annotated[bool, _output("Write CSV as an adjacency matrix.", "--write-matrix")] = False
+    lossy: Annotated[bool, _output("Leave out what the format cannot hold.", "--lossy")] = False
+
+    def check(self) -> None:
+        refuse("without --write", [] if self.write else given(self))
+
+    def deliver(self, networks: Sequence[Any], data: Inputs) -> None:
+        if not self.write:
+            return
+        files = [_numbered(path, len(networks)) for path in (self.write, self.write_nodes)]
+        check_paths(data, [*files[0], *files[1]])
+        for net, path, nodes in zip(networks, *files, strict=True):
+            try:
+                tiewise.write(net, path, nodes=nodes, format="matrix" if self.write_matrix else None, lossy=self.lossy)
+            except InputError as error:
+                spelled = str(error).replace("nodes= ", "--write-nodes ").replace("say lossy=True", "add --lossy")
+                raise InputError(spelled.replace("tiewise.save", "--save")) from None
+        say_written(files[0][0] if len(networks) == 1 else f"{files[0][0]} to {files[0][-1]}")
+
+
+def _numbered(path: str | None, count: int) -> list[Any]:
+    if path is None or count == 1:
+        return [path] * count
+    return [str(Path(path).with_stem(f"{Path(path).stem}-{k:0{len(str(count))}}")) for k in range(1, count + 1)]
+
+
+def check_paths(data: Inputs, paths: Iterable[str | None], read: str | None = None) -> None:
+    from tiewise.io.files import as_path
+
+    texts = [item for value in given(data).values() for item in (value if isinstance(value, list) else [value])]
+    named = [
+        part for text in [*texts, read] if isinstance(text, str) for part in (text, *text.split("=")[-1].split(","))
+    ]
+    taken = {os.path.realpath(os.path.expanduser(name)) for name in named if os.path.isfile(os.path.expanduser(name))}
+    for path in filter(None, paths):
+        target = os.path.realpath(as_path(path))
+        if target in taken:
+            raise InputError(f"Writing {path} would replace an input or another output. Choose another name.")
+        if os.path.isdir(target) or not os.access(os.path.dirname(target), os.W_OK):
+            raise InputError(f"{path} cannot be written. Name a file in a folder that exists and is writable.")
+        taken.add(target)
+
+
+def say_written(path: str) -> None:
+    from tiewise.report.text import plain
+
+    print(f"Wrote {plain(path)}", file=sys.stderr)
