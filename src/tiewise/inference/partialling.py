@@ -1,23 +1,28 @@
-"""The statistics of QAP regression: score tests of permuted residual predictors.
+"""The statistics of QAP regression: studentised score tests of permuted residual predictors.
 
 Each predictor is reduced to its residual on the others, and that is permuted (Dekker, Krackhardt and Snijders, 2007).
-Its score statistic is pivotal, and in a linear model increases with the usual t. It needs only the fit without the
-predictor, which no permutation changes, so there are no permuted fits to separate or to fail.
+Its score needs only the fit without it, which no permutation changes, so there are no permuted fits to separate or to
+fail. The score is divided by its dyadic-robust standard error: with the classical one, tests of predictors that are
+correlated with a true one reject too often where nodes differ in activity. In a linear model this is the robust t.
 """
 
 from dataclasses import dataclass
+from math import sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from tiewise.engine.compile import kernel
 from tiewise.engine.random import stream
+from tiewise.engine.record import Floats, IntTable, Record
 from tiewise.inference.shuffle import Orders
-from tiewise.measures.graph import Counts, Graph
+from tiewise.measures.graph import Counts, Graph, frozen
 from tiewise.models.discrete import invert
 from tiewise.models.logit.rows import Rows, Vector
 from tiewise.models.random.space import Space
-from tiewise.network.pairs import Pairs, orient
+from tiewise.network.pairs import Pairs, keys, orient
 from tiewise.terms.design import Design
 
 
@@ -36,14 +41,15 @@ class _Table:
         order = np.argsort(cells, kind="stable")
         places = np.argsort(order) - np.searchsorted(cells[order], cells)
         starts, pairs = np.cumsum(widths) - widths, Space.of(net).scatter(1.0, stream(0))
-        values, found = np.zeros((residuals.shape[1], widths.sum())), (design.rows(pairs) @ residuals).T
+        values, found = np.zeros((widths.sum(), residuals.shape[1])), design.rows(pairs) @ residuals
         for i, j in [pairs.T] if net.directed else [pairs.T, pairs.T[::-1]]:
-            values[:, starts[i] + places[j]] = found
+            values[starts[i] + places[j]] = found
         return cls(values, starts, places)
 
     def at(self, orders: Orders, pairs: Pairs) -> Vector:
-        cells = self.starts[orders].take(pairs[:, 0], axis=1) + self.places[orders].take(pairs[:, 1], axis=1)
-        return self.values.take(cells, axis=1)
+        moved = np.empty((self.values.shape[1], len(orders), len(pairs)))
+        _look_up(self.values, self.starts.take(orders), self.places.take(orders), frozen(pairs), moved)
+        return moved
 
 
 @dataclass(frozen=True)
@@ -54,45 +60,59 @@ class _Computed:
     residuals: Vector
 
     def at(self, orders: Orders, pairs: Pairs) -> Vector:
-        values = self.design.rows(orient(orders[:, pairs], self.design.net.directed)) @ self.residuals
-        return values.T.reshape(-1, len(orders), len(pairs))
+        rows = self.design.rows(orient(orders.take(pairs, axis=1), self.design.net.directed))
+        return (self.residuals.T @ rows.T).reshape(-1, len(orders), len(pairs))
 
 
 @dataclass(frozen=True)
 class _Null:
     """The fit without one predictor."""
 
-    others: NDArray[np.bool_]
     curvatures: Vector
     residuals: Vector
     inverse: Vector
+    """The inverse information, with zeros for that predictor."""
+
+
+class _Sums(Record):
+    pairs: IntTable
+    curvatures: Floats
+    residuals: Floats
+    by_node: Floats
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Maps permutations to the score statistic of each tested predictor."""
+    """Maps permutations to the statistic of each tested predictor."""
 
-    rows: Rows
+    pairs: Pairs
+    """The rows' pairs, with the two of a dyad side by side."""
+    columns: Vector
     source: _Table | _Computed
     nulls: list[_Null]
 
     @classmethod
     def of(cls, design: Design, rows: Rows, values: Vector | None, tested: NDArray[np.bool_]) -> "Scores":
         """Fit the nulls: linear for the rows' ``values``, or logistic without them."""
-        square, width = rows.x.T @ (rows.x * rows.weights[:, None]), len(tested)
-        inverse = invert(square)
+        order = np.argsort(keys(orient(rows.pairs, directed=False)), kind="stable")
+        rows, values = rows.take(order), None if values is None else values[order]
+        inverse = invert(rows.x.T @ (rows.x * rows.weights[:, None]))
         residuals = (inverse / np.diag(inverse))[:, tested]
         source = _Computed(design, residuals) if rows.sampled else _Table.of(design, residuals)
-        return cls(rows, source, [_null(design, rows, values, np.arange(width) != k) for k in np.flatnonzero(tested)])
+        nulls = [_null(design, rows, values, np.arange(len(tested)) != k) for k in np.flatnonzero(tested)]
+        return cls(rows.pairs, np.ascontiguousarray(rows.x.T), source, nulls)
 
     def __call__(self, orders: Orders) -> Vector:
-        scores = np.zeros((len(orders), len(self.nulls)))
-        for score, moved, null in zip(scores.T, self.source.at(orders, self.rows.pairs), self.nulls, strict=True):
-            weighted = moved * null.curvatures
-            total, shared = np.einsum("dr,dr->d", weighted, moved), (weighted @ self.rows.x)[:, null.others]
-            variance = total - ((shared @ null.inverse) * shared).sum(axis=1)
-            np.divide(moved @ null.residuals, np.sqrt(np.abs(variance)), out=score, where=variance > 1e-10 * total)
-        return scores
+        scores, by_node = np.zeros((len(self.nulls), len(orders))), np.zeros(orders.shape[1])
+        scratch = np.empty((len(orders), len(self.pairs)))
+        for score, moved, null in zip(scores, self.source.at(orders, self.pairs), self.nulls, strict=True):
+            shared = np.multiply(moved, null.curvatures, out=scratch) @ self.columns.T
+            total, slopes = np.vecdot(scratch, moved), shared @ null.inverse
+            left = total - np.vecdot(slopes, shared)
+            steps = np.divide(moved @ null.residuals, left, out=np.zeros(len(orders)), where=left > 1e-10 * total)
+            sums = _Sums(pairs=self.pairs, curvatures=null.curvatures, residuals=null.residuals, by_node=by_node)
+            _studentise(sums, moved, np.matmul(slopes, self.columns, out=scratch), steps, left, score)
+        return scores.T
 
 
 def least_squares(x: Vector, values: Vector, weights: Vector) -> tuple[Vector, Vector, float]:
@@ -107,7 +127,7 @@ def least_squares(x: Vector, values: Vector, weights: Vector) -> tuple[Vector, V
 
 
 def _null(design: Design, rows: Rows, values: Vector | None, others: NDArray[np.bool_]) -> _Null:
-    x = rows.x[:, others]
+    x = rows.x * others
     if values is None:
         odds = rows.x @ rows.fit(design.names, free=others).theta
         residuals, variances = rows.tied - expit(odds), expit(odds) * expit(-odds)
@@ -115,4 +135,37 @@ def _null(design: Design, rows: Rows, values: Vector | None, others: NDArray[np.
         _, residuals, variance = least_squares(x, values, rows.weights)
         residuals, variances = residuals / variance, 1 / variance
     curvatures = rows.weights * variances
-    return _Null(others, curvatures, rows.weights * residuals, invert(x.T @ (x * curvatures[:, None])))
+    return _Null(curvatures, rows.weights * residuals, invert(x.T @ (x * curvatures[:, None])))
+
+
+@kernel
+def _look_up(values: Any, starts: Any, places: Any, pairs: Any, moved: Any) -> None:
+    for draw in range(len(starts)):
+        for row in range(len(pairs)):
+            cell = np.uint64(starts[draw, np.uint32(pairs[row, 0])] + places[draw, np.uint32(pairs[row, 1])])
+            for k in range(len(moved)):
+                moved[k, draw, row] = values[cell, k]
+
+
+@kernel
+def _studentise(s: _Sums, moved: Any, explained: Any, steps: Any, information: Any, scores: Any) -> None:
+    """Divide each score by its sandwich error, from the residuals after one Newton step.
+
+    In small networks that variance is noisy, and can be negative; so it is at least half of the dyads' own.
+    """
+    for draw in range(len(moved)):
+        nodes = dyads = last = 0.0
+        last_i = last_j = np.uint32(0)
+        for row in range(len(s.pairs)):
+            i, j = np.uint32(s.pairs[row, 0]), np.uint32(s.pairs[row, 1])
+            x = moved[draw, row] - explained[draw, row]
+            pull = x * (s.residuals[row] - steps[draw] * s.curvatures[row] * x)
+            s.by_node[i] += pull
+            s.by_node[j] += pull
+            dyads += pull * (pull + 2 * last * ((i == last_j) & (j == last_i)))
+            last, last_i, last_j = pull, i, j
+        for node in range(len(s.by_node)):
+            nodes += s.by_node[node] ** 2
+            s.by_node[node] = 0.0
+        variance = max(nodes - dyads, dyads / 2, information[draw] * 1e-6)
+        scores[draw] = steps[draw] * information[draw] / sqrt(variance) if steps[draw] else 0.0

@@ -54,7 +54,7 @@ class QAPFit(Estimates):
 
     @property
     def draws(self) -> pd.DataFrame:
-        """The permuted score statistics."""
+        """The permuted statistics."""
         return pd.DataFrame({name: test.draws for name, test in self.tests.items()})
 
     @property
@@ -128,7 +128,7 @@ def qap(
         drawn = shuffler.apply(scores, len(rows.x) * (1 + len(scores.nulls)), draws, seed, runner)
     null = f"The part of a predictor that the others do not explain is shuffled over the nodes{shuffler.within}."
     names = np.array(design.names, object)
-    shared: dict[str, Any] = {"statistic": "score statistic", "null": null, "alternative": "two-sided", "seed": seed}
+    shared: dict[str, Any] = {"statistic": "studentised score", "null": null, "alternative": "two-sided", "seed": seed}
     tests = {
         name: ChanceTest.of(observed, column, title=f"QAP test of {name}", **shared)
         for name, observed, column in zip(names[tested], scores(shuffler.identity)[0], drawn.T, strict=True)
@@ -167,7 +167,7 @@ def _linear(design: Design, rows: Rows, response: Vector) -> dict[str, Any]:
     coef, residuals, variance = least_squares(rows.x, response, rows.weights)
     if not np.ptp(response):
         raise EstimationError("Every pair has the same value, so there is nothing to explain. Check the ties.")
-    influence = Influence.of(design.net, rows, rows.x, residuals / variance, np.full(len(response), 1 / variance))
+    influence = Influence.of(design, rows, rows.x, residuals / variance, np.full(len(response), 1 / variance))
     total = rows.weights @ (response - np.average(response, weights=rows.weights)) ** 2
     fit = {"r_squared": float(1 - rows.weights @ residuals**2 / total), "loglik": None}
     return labelled(design, coef, influence.covariance("robust"), influence.sampling_errors()) | fit

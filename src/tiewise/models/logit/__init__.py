@@ -1,5 +1,5 @@
 """Logistic regression on the pairs of a network."""
 
-from tiewise.models.logit.fit import LogitFit, logit
+from tiewise.models.logit.fit import LogitFit, logit, pseudo_likelihood
 
-__all__ = ["LogitFit", "logit"]
+__all__ = ["LogitFit", "logit", "pseudo_likelihood"]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tiewise.engine import progress
-from tiewise.models.logit.rows import Rows, Vector
-from tiewise.network import Network
+from tiewise.models.logit.rows import Rows, Vector, beyond_dyads
 from tiewise.network.pairs import keys, orient
+from tiewise.terms.design import Design
 
 KINDS = {
     "robust": "dyadic jackknife, which allows for dependence between pairs that share a node",
@@ -29,7 +29,7 @@ _LEVERAGE_WORK, _LEVERAGE_CELLS = 3e9, 3e7
 class Influence:
     """How each row pulls on the coefficients."""
 
-    net: Network
+    design: Design
     rows: Rows
     root: Vector
     """A square root of the classical covariance."""
@@ -38,7 +38,7 @@ class Influence:
     scores: Vector
 
     @classmethod
-    def of(cls, net: Network, rows: Rows, x: Vector, residuals: Vector, variances: Vector) -> "Influence":
+    def of(cls, design: Design, rows: Rows, x: Vector, residuals: Vector, variances: Vector) -> "Influence":
         """Take the predictors, the residuals and the variance function of a fit with the canonical link."""
         curvatures = rows.weights * variances
         information = x.T @ (x * curvatures[:, None])
@@ -46,7 +46,7 @@ class Influence:
         values, vectors = np.linalg.eigh(information / np.outer(units, units))
         root = vectors / np.sqrt(np.maximum(values, 1e-15)) / units[:, None]
         x = x @ root
-        return cls(net, rows, root, x, curvatures, x * (rows.weights * residuals)[:, None])
+        return cls(design, rows, root, x, curvatures, x * (rows.weights * residuals)[:, None])
 
     def covariance(self, kind: str) -> Vector:
         """Return the coefficients' covariance, with the variance from any sampling of pairs included."""
@@ -70,7 +70,7 @@ class Influence:
     def _dyads(self) -> Vector:
         """Return the sandwich that lets only the two pairs of a dyad depend on each other."""
         sums = self.scores
-        if self.net.directed:
+        if self.design.net.directed:
             sums = _members(pd.factorize(keys(orient(self.rows.pairs, directed=False)))[0][:, None]) @ sums
         return sums.T @ sums
 
@@ -81,17 +81,19 @@ class Influence:
         return (vectors * np.where(values > 1e-9, values, 1)) @ vectors.T
 
     def _jackknife(self) -> Vector:
-        return _at_least(self._leave_out(self.rows.pairs) * (1 - 1 / self.net.n_nodes), self._classical())
+        return _at_least(self._leave_out(self.rows.pairs) * (1 - 1 / self.design.net.n_nodes), self._classical())
 
     def _robust(self) -> Vector:
         """The node jackknife meets each dyad at both ends, so take the dyads' own variance off once.
 
-        The result is noisy in small networks, so it is never let fall below what simpler assumptions give. With
-        enough groups, the jackknife over them also covers what their members have in common.
+        Where predictors come from other dyads, pairs without a common node depend on each other too; taking off only
+        half allows for that, as far as simulations from ERGMs show a need. The result is noisy in small networks, so
+        it may not fall below what simpler assumptions give. With enough groups, the jackknife over them also covers
+        what their members have in common.
         """
-        dyads = self._dyads()
-        found = _at_least(self._leave_out(self.rows.pairs) - dyads, _at_least(dyads, self._classical()))
-        groups = self.net.group_codes[self.rows.pairs[:, :1]]
+        dyads, nodes = self._dyads(), self._leave_out(self.rows.pairs) * (1 - 2 / self.design.net.n_nodes)
+        found = _at_least(nodes - dyads / (1 + beyond_dyads(self.design)), _at_least(dyads, self._classical()))
+        groups = self.design.net.group_codes[self.rows.pairs[:, :1]]
         if (count := np.count_nonzero(np.bincount(groups[:, 0]))) >= _ENOUGH_GROUPS:
             return _at_least(self._leave_out(groups) * (1 - 1 / count), found)
         return found

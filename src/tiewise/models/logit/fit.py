@@ -11,32 +11,27 @@ import pandas as pd
 from scipy.special import expit
 
 from tiewise.engine import progress
-from tiewise.engine.random import generator, stream
+from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import EstimationError, InputError, suggest
 from tiewise.models.base import Model
 from tiewise.models.discrete import HUGE, Solution, spread
-from tiewise.models.estimates import Estimates
 from tiewise.models.logit import bootstrap, notes
 from tiewise.models.logit.covariance import KINDS, Influence
 from tiewise.models.logit.rows import ALL_PAIRS, Rows, Vector, regression_rows
-from tiewise.models.random.space import Space
+from tiewise.models.prediction import TieOdds, every_pair
 from tiewise.network import Network, analysable
-from tiewise.network.masks import exists
-from tiewise.network.pairs import Pairs, contains, orient
+from tiewise.network.pairs import Pairs
 from tiewise.results import Summary, Table
 from tiewise.terms.definition import TERMS
 from tiewise.terms.design import Design, build
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LogitFit(Estimates, Model):
+class LogitFit(TieOdds, Model):
     """A fitted regression. As a model, it ties each pair independently with its fitted probability."""
 
-    network: Network
     formula: str
-    theta: Vector
-    """Finite coefficients that give the fitted probabilities, also under separation."""
     loglik: float
     """The log-likelihood of independent pairs: a pseudo-likelihood if a predictor comes from the network."""
     n_rows: int
@@ -68,41 +63,6 @@ class LogitFit(Estimates, Model):
     def description(self) -> str:
         return "Each pair is tied independently, with its probability in the fitted logistic regression."
 
-    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
-        """Return the factor by which one more unit of each predictor multiplies the odds of a tie, with an interval."""
-        with np.errstate(over="ignore"):
-            return np.exp(pd.concat([self.coef.rename("odds_ratio"), self.conf_int(level)], axis=1))
-
-    def predict(self, pairs: Any = None) -> pd.DataFrame:
-        """Return the probability of a tie for some pairs of labels, or for all pairs, missing ones included.
-
-        Predictors from the network have their observed values. ``tie`` is NaN for a missing pair.
-        """
-        net = self.network
-        ends = self._all_pairs() if pairs is None else _positions(net, pairs)
-        known = orient(ends, net.directed)
-        possible = exists(net, known) & ~contains(net.impossible, known)
-        chances = np.zeros(len(known))
-        chances[possible] = expit(self.design.rows(known[possible]) @ self.theta)
-        chances[contains(net.forced, known)] = 1
-        tie = np.where(contains(net.missing, known), np.nan, contains(net.pairs, known))
-        return pd.DataFrame(
-            {"from": net.labels[ends[:, 0]], "to": net.labels[ends[:, 1]], "tie": tie, "probability": chances}
-        )
-
-    def probability(self, sender: Any, receiver: Any) -> float:
-        """Return the probability of one tie, by label."""
-        return float(self.predict([(sender, receiver)])["probability"].iloc[0])
-
-    def _all_pairs(self, *excluded: Pairs) -> Pairs:
-        space = Space.of(self.network, *excluded)
-        if space.size > 4 * ALL_PAIRS:
-            raise InputError(
-                f"This needs a probability for each of {space.size:,} pairs, past the limit of {4 * ALL_PAIRS:,}. Give "
-                "predict the pairs that you need; to simulate, fit the matching model with tiewise.ergm."
-            )
-        return space.scatter(1.0, stream(0))
-
     def _as_ergm(self) -> Model | None:
         """Return the same distribution as an ERGM, whose sampler needs no list of all pairs, if that is better."""
         usable = self.n_rows < self.n_pairs and not self.pseudo
@@ -115,7 +75,7 @@ class LogitFit(Estimates, Model):
         if model := self._as_ergm():
             yield from model.draws(count, seed, unit)
             return
-        pairs, rng = self._all_pairs(self.network.impossible, self.network.forced), generator(seed, unit)
+        pairs, rng = every_pair(self.network, self.network.impossible, self.network.forced), generator(seed, unit)
         parts = np.array_split(pairs, 1 + pairs.size * len(self.theta) // ALL_PAIRS)
         chances = expit(np.concatenate([self.design.rows(part) @ self.theta for part in parts]))
         for _ in range(count):
@@ -194,6 +154,12 @@ def logit(
     )
 
 
+def pseudo_likelihood(net: Network, formula: str, **options: Any) -> LogitFit:
+    """Return an ERGM's maximum pseudo-likelihood estimate: the regression on its change statistics alone."""
+    build(analysable(net), formula)
+    return logit(net, formula, **options)
+
+
 def solve(design: Design, rows: Rows, start: Vector | None = None) -> tuple[Solution, Influence]:
     """Maximise the likelihood of the rows, and find each one's influence."""
     solution = rows.fit(design.names, start, ~design.offsets)
@@ -204,9 +170,7 @@ def solve(design: Design, rows: Rows, start: Vector | None = None) -> tuple[Solu
             "cannot be estimated. Remove terms for very small categories, or use tiewise.ergm."
         )
     chances = expit(odds)
-    return solution, Influence.of(
-        design.net, rows, rows.x[:, solution.free], rows.tied - chances, chances * expit(-odds)
-    )
+    return solution, Influence.of(design, rows, rows.x[:, solution.free], rows.tied - chances, chances * expit(-odds))
 
 
 def labelled(design: Design, coef: Vector, cov: Vector, mc_error: Vector) -> dict[str, Any]:
@@ -223,10 +187,3 @@ def _offsets(design: Design, given: Any) -> Vector:
     start = np.zeros(len(design.names))
     start[design.offsets] = np.where(np.isinf(values), np.copysign(HUGE, values), values)
     return start
-
-
-def _positions(net: Network, pairs: Any) -> Pairs:
-    ends = pairs.iloc[:, :2].to_numpy(object) if isinstance(pairs, pd.DataFrame) else np.asarray(pairs, object)
-    if ends.ndim not in (1, 2) or ends.shape[-1] != 2:
-        raise InputError("Give the pairs as rows of two labels, such as [('Ann', 'Ben')].")
-    return net.positions(ends.ravel()).reshape(-1, 2)

@@ -34,7 +34,7 @@ _SAMPLING = 1 << 20  # the path of the streams that choose rows, apart from thos
 
 @dataclass(frozen=True)
 class Rows:
-    """A row for each of some free pairs, the ties first."""
+    """A row for each of some free pairs."""
 
     pairs: Pairs
     tied: NDArray[np.bool_]
@@ -45,6 +45,9 @@ class Rows:
     @property
     def sampled(self) -> bool:
         return bool((self.weights != 1).any())
+
+    def take(self, order: NDArray[np.intp]) -> "Rows":
+        return Rows(self.pairs[order], self.tied[order], self.x[order], self.weights[order])
 
     def fit(self, names: list[str], start: Vector | None = None, free: NDArray[np.bool_] | None = None) -> Solution:
         """Fit the logistic regression, with like rows pooled."""
@@ -58,6 +61,11 @@ class Rows:
         first[kind] = np.arange(len(kind))
         weights = np.bincount(kind, self.weights).astype(float)
         return maximise(Choices.binary(self.x[first], self.tied[first], weights), names, start, free)
+
+
+def beyond_dyads(design: Design) -> bool:
+    """Say whether a pair's predictors depend on the ties of other dyads."""
+    return any(term.generation in (Generation.MARKOV, Generation.CIRCUIT) for term in design.terms)
 
 
 def regression_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: int = SAMPLE) -> Rows:
@@ -89,7 +97,7 @@ def _sample(design: Design, space: Space, wanted: int, rng: Stream, picks: np.ra
     small category, and those pairs carry nearly all the information on such terms.
     """
     net = design.net
-    closing = not net.two_mode and any(t.generation in (Generation.MARKOV, Generation.CIRCUIT) for t in design.terms)
+    closing = not net.two_mode and beyond_dyads(design)
     named = sorted({name for term in design.terms for name in _names(term.call)})
     cells = [space, *filter(None, (_same_category(net, name, space) for name in named))]
     each = wanted / (len(cells) + closing)
