@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from tiewise.measures.graph import Graph
 from tiewise.measures.paths import Nodes, choose_sources
 from tiewise.measures.profile import Profile, Tally, profile
 from tiewise.measures.similarity import within_counts
+from tiewise.models.imputation.pooling import PooledFit
 from tiewise.models.observed import observed_network
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, no_pairs, without
@@ -44,6 +45,9 @@ def gof(
     """
     seed, runner = fix_seed(seed), Runner(threads, executor)
     draws = None if draws is None else whole(draws, "draws", _LEAST_DRAWS)
+    if isinstance(model, PooledFit):
+        first = gof(model.fits[0], net, groups=groups, draws=draws, seed=seed, threads=threads, executor=executor)
+        return replace(first, notes=(*first.notes, "This checks the fit to the first imputation."))
     if hasattr(model, "profiles"):
         if net is not None or groups is not None:
             raise InputError("This fit is checked against the data that it was fitted to. Leave out net and groups.")

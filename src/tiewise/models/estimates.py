@@ -1,13 +1,15 @@
 """What every fitted model with coefficients has in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr, stdtrit
 
 from tiewise.errors import InputError
+from tiewise.models.wald import CoefficientTest, Hypothesis, wald_test
 from tiewise.results import Result, Table
 
 
@@ -33,9 +35,14 @@ class Estimates(Result):
         return pd.Series(np.sqrt(np.diag(self.cov)), self.coef.index, name="se")
 
     @property
+    def df(self) -> pd.Series:
+        """The degrees of freedom of each coefficient's t statistic: infinite where it is normal."""
+        return pd.Series(np.inf, self.coef.index)
+
+    @property
     def p_values(self) -> pd.Series:
         """Two-sided Wald tests of a zero coefficient."""
-        return pd.Series(2 * ndtr(-np.abs(self.coef / self.se)), self.coef.index, name="p")
+        return wald_frame(self.coef, self.se, self.df)["p"]
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -44,10 +51,14 @@ class Estimates(Result):
 
     def conf_int(self, level: float = 0.95) -> pd.DataFrame:
         """Return Wald intervals, in columns ``low`` and ``high``."""
-        if not 0 < level < 1:
-            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-        reach = ndtri((1 + level) / 2) * self.se
-        return pd.DataFrame({"low": self.coef - reach, "high": self.coef + reach})
+        return wald_frame(self.coef, self.se, self.df, level)[["low", "high"]]
+
+    def wald_test(self, *hypotheses: Hypothesis | Sequence[Hypothesis], value: Any = 0) -> CoefficientTest:
+        """Test jointly that some coefficients are 0, or ``value``.
+
+        A hypothesis is a label, or a dict of weights: ``{"a": 1, "b": -1}`` says that a equals b.
+        """
+        return wald_test(self, hypotheses, value)
 
     def to_frame(self) -> pd.DataFrame:
         columns = {"meaning": self.words, "estimate": self.coef, "se": self.se, "p": self.p_values}
@@ -62,3 +73,13 @@ class Estimates(Result):
     def to_dict(self) -> dict[str, Any]:
         names = ["coef", "se", "p_values", "mc_error", "words", "se_kind", "flags", "seed"]
         return {name: getattr(self, name) for name in names}
+
+
+def wald_frame(values: pd.Series, se: Any, df: pd.Series, level: float = 0.95) -> pd.DataFrame:
+    """Return estimates with their standard errors, two-sided p-values and intervals."""
+    if not isinstance(level, int | float) or not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    reach = stdtrit(df, (1 + level) / 2) * se
+    return values.to_frame().assign(
+        se=se, p=2 * stdtr(df, -np.abs(values / se)), low=values - reach, high=values + reach
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import chdtrc, stdtr, stdtrit
+from scipy.special import chdtrc
 
 from tiewise.engine import progress
 from tiewise.engine.work import Runner
@@ -32,19 +32,17 @@ class MetaAnalysis(Estimates):
     """Which groups are left out of single coefficients."""
 
     @property
+    def df(self) -> pd.Series:
+        return self.heterogeneity["groups"] - 1.0
+
+    @property
     def p_values(self) -> pd.Series:
         tested = pd.DataFrame({name: fit.p_values for name, fit in self.fits.items()}).notna().any(axis=1)
-        values = 2 * stdtr(self.heterogeneity["groups"] - 1, -np.abs(self.coef / self.se))
-        return pd.Series(values, self.coef.index, name="p").where(tested)
+        return super().p_values.where(tested)
 
     @property
     def flags(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(flag for fit in self.fits.values() for flag in fit.flags))
-
-    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
-        normal = super().conf_int(level)
-        reach = stdtrit(self.heterogeneity["groups"] - 1, (1 + level) / 2) * self.se
-        return normal.assign(low=self.coef - reach, high=self.coef + reach)
 
     def summary(self) -> Summary:
         between = Table(self.heterogeneity, "Differences between groups", {"p": "p", "I2": ".0%"})

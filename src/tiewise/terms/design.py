@@ -1,6 +1,6 @@
 """A formula bound to a network: its statistics, their names and their changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import Signature, signature
@@ -88,7 +88,8 @@ class Design:
         terms = list(self.terms)
         for k, term in enumerate(terms):
             if term.statistics.decay is not None:
-                terms[k] = replace(term, statistics=_bind(self.net, term.call, decay=float(decays[term.start + 1])))
+                moved = bind(TERMS[term.call.name], self.net, term.call, decay=float(decays[term.start + 1]))
+                terms[k] = replace(term, statistics=moved)
         return Design(self.net, tuple(terms)) if decays else self
 
     def products(self, term: Term) -> list[Product]:
@@ -141,12 +142,17 @@ class Design:
 
 def build(net: Network, formula: str | tuple[Call, ...], *, predictors: bool = False) -> Design:
     """Bind a formula to a network. ``predictors`` admits those that only dyadic regression can use."""
+    calls = parse(formula) if not isinstance(formula, tuple) else formula
+    return assemble(net, (term for call in calls for term in _expand(net, call, predictors)))
+
+
+def assemble(net: Network, bound: Iterable[Term]) -> Design:
+    """Give each term its columns."""
     terms, start = [], 0
-    for call in parse(formula) if not isinstance(formula, tuple) else formula:
-        for term in _expand(net, call, predictors):
-            terms.append(replace(term, start=start))
-            if (start := terms[-1].columns.stop) > MAX_COEFFICIENTS:
-                raise call.error(f"The formula is past the limit of {MAX_COEFFICIENTS:,} coefficients. Use fewer.")
+    for term in bound:
+        terms.append(replace(term, start=start))
+        if (start := terms[-1].columns.stop) > MAX_COEFFICIENTS:
+            raise term.call.error(f"The formula is past the limit of {MAX_COEFFICIENTS:,} coefficients. Use fewer.")
     design = Design(net, tuple(terms))
     if len(repeats := np.flatnonzero(pd.Index(design.names).duplicated())):
         name = design.names[repeats[0]]
@@ -211,7 +217,7 @@ def _term(net: Network, call: Call, predictors: bool) -> Term:
     if (kind := kind_of(net)) not in definition.graphs:
         others = suggest(call.name, [name for name, other in TERMS.items() if kind in other.graphs])
         raise call.error(f"{call.name} is for {' or '.join(definition.graphs)} networks; this one is {kind}. {others}")
-    return Term(call, _bind(net, call), definition.generation, definition.stable_form)
+    return Term(call, bind(definition, net, call), definition.generation, definition.stable_form)
 
 
 def parameters(definition: Definition) -> Signature:
@@ -220,8 +226,8 @@ def parameters(definition: Definition) -> Signature:
     return whole.replace(parameters=list(whole.parameters.values())[1:])
 
 
-def _bind(net: Network, call: Call, **overrides: Any) -> Statistics:
-    definition = TERMS[call.name]
+def bind(definition: Definition, net: Network, call: Call, **overrides: Any) -> Statistics:
+    """Build a term from the arguments of a call. An error points at the call."""
     known = parameters(definition)
     keywords = {key.replace(".", "_") + "_" * iskeyword(key): value for key, value in call.kwargs.items()}
     spelled = [name.rstrip("_").replace("_", ".") for name in known.parameters]

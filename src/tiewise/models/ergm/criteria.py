@@ -3,25 +3,27 @@
 from abc import abstractmethod
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tiewise.errors import EstimationError
 from tiewise.models.ergm.loglik import TOLERANCE
-from tiewise.models.estimates import Estimates
+from tiewise.models.prediction import LogOdds
 
 _PRINTED_TIES = 20_000
 """Printing a fit with more ties than this does not start the simulation of its log-likelihood."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Likelihood(Estimates):
+class Likelihood(LogOdds):
     """Estimates with a log-likelihood that is computed on first use."""
 
     n_pairs: int
     """The pairs that were observed and free to vary."""
     n_parameters: int
+
+    units_name: ClassVar[str] = "pairs"
 
     @abstractmethod
     def compute_loglik(
@@ -66,7 +68,7 @@ class Likelihood(Estimates):
         except EstimationError as problem:
             return [str(problem)]
         line = f"Log-likelihood {value:.2f}" + f" (Monte Carlo error {error:.2f})" * (error > 0)
-        line += f", AIC {self.aic:.1f}, BIC {self.bic:.1f}, on {self.n_pairs:,} pairs."
+        line += f", AIC {self.aic:.1f}, BIC {self.bic:.1f}, on {self.n_pairs:,} {self.units_name}."
         line += " These are relative to the uniform model under the same constraints." * self.loglik_relative
         return [line + " For a smaller error, call fit.compute_loglik(mc_error=0.25)." * (error > TOLERANCE)]
 

@@ -16,8 +16,8 @@ from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import read_constraints
 from tiewise.models.ergm.criteria import Likelihood
 from tiewise.models.ergm.drawing import warm_up
+from tiewise.models.ergm.interpret import ConditionalOdds
 from tiewise.models.ergm.loglik import log_likelihood
-from tiewise.models.ergm.model import Exponential
 from tiewise.models.ergm.problem import Problem, pose
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
@@ -27,7 +27,7 @@ from tiewise.terms.design import build
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ERGMFit(Likelihood, Exponential):
+class ERGMFit(Likelihood, ConditionalOdds):
     """An exponential random graph model at its maximum likelihood estimate."""
 
     network: Network
@@ -35,10 +35,6 @@ class ERGMFit(Likelihood, Exponential):
     constraints: str | None
     only: Pairs | None = None
     """If given, the only pairs that may differ from the observed network."""
-    observed: pd.Series
-    """The observed statistics, with missing pairs as no ties."""
-    theta: Vector
-    """The coefficient of each statistic: finite where ``coef`` is not, and 0 for a decay's derivative."""
     taper: pd.Series | None = None
     """The weight of each statistic's squared distance from its ``centre``."""
     centre: pd.Series | None = None
@@ -97,8 +93,8 @@ class ERGMFit(Likelihood, Exponential):
     def compute_loglik(
         self, mc_error: float | None = None, *, threads: int | None = None, executor: Executor | None = None
     ) -> tuple[float, float]:
-        if mc_error is not None and not mc_error >= 0.001:
-            raise InputError(f"mc_error must be at least 0.001, not {mc_error!r}.")
+        if mc_error is not None and not mc_error >= 0.01:
+            raise InputError(f"mc_error must be at least 0.01, not {mc_error!r}.")
         if not self.computed or self.computed["mc_error"] > (mc_error or np.inf):
             width = len(self.theta)
             cov = np.zeros((0, 0)) if self.trace is None else np.cov(self.trace.reshape(-1, width).T).reshape(width, -1)

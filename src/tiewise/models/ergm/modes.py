@@ -54,7 +54,7 @@ def _planted(law: Law) -> Pairs:
         nodes = np.concatenate([nodes[nodes < net.first_mode][: size // 2], nodes[nodes >= net.first_mode]])
     tails, heads = np.meshgrid(nodes[:size], nodes[:size])
     clique = sets.canonical(np.column_stack([tails[tails != heads], heads[tails != heads]]), net.directed)
-    clique = clique[space.is_free(clique)]
+    clique = space.listed if space.only else clique[space.is_free(clique)]
     ties = sets.union(
         space.free_ties, clique[space.kinds.log_odds(law.theta, False)[space.kinds.of(clique)] > -HUGE / 1e3]
     )

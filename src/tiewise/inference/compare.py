@@ -1,0 +1,207 @@
+"""Compare fits by their likelihoods, where those are comparable."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.errors import InputError
+from tiewise.models.alaam.fit import ALAAMFit
+from tiewise.models.ergm.api import ergm
+from tiewise.models.ergm.criteria import Likelihood
+from tiewise.models.ergm.loglik import TOLERANCE
+from tiewise.models.ergm.nesting import is_nested
+from tiewise.models.ergm.temporal import TemporalFit
+from tiewise.models.logit import LogitFit
+from tiewise.models.random import Bernoulli
+from tiewise.models.wald import CoefficientTest
+from tiewise.network import Network
+from tiewise.results import Result, Summary, Table
+from tiewise.terms.formula import parse
+
+_FINE_ERROR = 0.07
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Fits side by side, in the order given. A lower AIC or BIC is better."""
+
+    table: pd.DataFrame
+    """For each fit: its formula, parameters, loglik, mc_error, aic, bic, and delta_aic from the best."""
+    tests: dict[str, CoefficientTest]
+    """A likelihood-ratio test for each two neighbours of which one is a special case of the other."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def best(self) -> str:
+        """The fit with the lowest AIC."""
+        return str(self.table["aic"].idxmin())
+
+    @property
+    def level_with_best(self) -> list[str]:
+        """The other fits that Monte Carlo error alone could put first."""
+        errors = 2 * np.hypot(self.table["mc_error"], self.table.loc[self.best, "mc_error"])
+        return list(self.table.index[self.table["delta_aic"] <= 2 * errors + 1e-6].drop(self.best))
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ["table", "best", "level_with_best", "tests", "notes"]}
+
+    def summary(self) -> Summary:
+        titles = {"loglik": "log-likelihood", "mc_error": "MC error", "aic": "AIC", "bic": "BIC", "delta_aic": "ΔAIC"}
+        frame = self.table.drop(columns="formula").rename(columns=titles)
+        formulas = [f"{name}: {formula}" for name, formula in self.table["formula"].items()]
+        blocks: list[Any] = [*formulas, Table(frame, formats=dict.fromkeys(titles.values(), ".2f"))]
+        verdict = f"The lowest AIC is that of {self.best}"
+        if self.level_with_best:
+            verdict += f", but within Monte Carlo error it is level with {' and '.join(self.level_with_best)}"
+        blocks.append(f"{verdict}. That ranks these models only, and does not show that any of them fits.")
+        if self.tests:
+            tests = pd.concat([test.to_frame() for test in self.tests.values()]).set_axis(list(self.tests))
+            blocks.append(Table(tests.rename(columns=titles), "Likelihood-ratio tests", {"p": "p"}))
+        unsure = [f"{name} is borderline within Monte Carlo error." for name, x in self.tests.items() if x.borderline]
+        cautions = dict.fromkeys(note for test in self.tests.values() for note in test.notes)
+        return Summary("Comparison of models", [*blocks, *unsure, *cautions, *self.notes])
+
+
+def compare(
+    *fits: Any, mc_error: float | None = None, threads: int | None = None, executor: Executor | None = None
+) -> Comparison:
+    """Rank fits of the same data by AIC and BIC, and test neighbours that are nested.
+
+    Give the fits one by one, as a list, or as a dict by name. ``mc_error`` is the Monte Carlo error to reach in each
+    log-likelihood. Likelihoods that are not comparable are refused: those of different data or constraints, of
+    tapered fits, and pseudo-likelihoods.
+    """
+    given = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | list | tuple) else fits
+    names = list(map(str, given)) if isinstance(given, Mapping) else [f"model {k + 1}" for k in range(len(given))]
+    if len(set(names)) < max(len(names), 2):
+        raise InputError("Give two or more fits to compare, and no name twice.")
+    models = _comparable(dict(zip(names, given.values() if isinstance(given, Mapping) else given, strict=True)))
+    for fit in models.values():
+        fit.compute_loglik(mc_error, threads=threads, executor=executor)
+    tests = {}
+    for neighbours in pairwise(names):
+        small, large = sorted(neighbours, key=lambda name: models[name].n_parameters)
+        if _nested(models[small], models[large]):
+            tests[f"{small} against {large}"] = _ratio_test(models[small], models[large], threads, executor)
+    columns = {"parameters": "n_parameters", "mc_error": "loglik_mc_error"}
+    table = pd.DataFrame(
+        {
+            column: [getattr(fit, columns.get(column, column)) for fit in models.values()]
+            for column in ["formula", "parameters", "loglik", "mc_error", "aic", "bic"]
+        },
+        pd.Index(names, name="model"),
+    )
+    relative = "The log-likelihoods are relative to the uniform model under the same constraints."
+    notes = (relative,) * models[names[0]].loglik_relative
+    return Comparison(table.assign(delta_aic=table["aic"] - table["aic"].min()), tests, notes)
+
+
+def lr_test(
+    first: Any,
+    second: Any,
+    *,
+    mc_error: float | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> CoefficientTest:
+    """Test a fit against a larger one of which it is a special case, by their likelihood ratio.
+
+    Where Monte Carlo error could change the verdict at the 5% level, the log-likelihoods are found more closely.
+    """
+    models = _comparable({"the first fit": first, "the second fit": second})
+    small, large = sorted(models.values(), key=lambda fit: fit.n_parameters)
+    if not _nested(small, large):
+        raise InputError("Neither model is a special case of the other. Rank them by AIC with tiewise.compare.")
+    for fit in (small, large):
+        fit.compute_loglik(mc_error, threads=threads, executor=executor)
+    return _ratio_test(small, large, threads, executor)
+
+
+def _ratio_test(small: Any, large: Any, threads: int | None, executor: Executor | None) -> CoefficientTest:
+    def test() -> CoefficientTest:
+        extreme = np.isinf(large.coef).sum() > np.isinf(small.coef).sum()
+        return CoefficientTest(
+            "Likelihood-ratio",
+            f"the smaller model, {small.formula}, holds",
+            max(2 * (large.loglik - small.loglik), 0.0),
+            large.n_parameters - small.n_parameters,
+            2 * float(np.hypot(small.loglik_mc_error, large.loglik_mc_error)),
+            notes=("With an infinite coefficient, the chi-squared p-value is only a rough guide.",) * int(extreme),
+        )
+
+    if test().borderline and max(small.loglik_mc_error, large.loglik_mc_error) <= TOLERANCE:
+        for fit in (small, large):
+            fit.compute_loglik(_FINE_ERROR, threads=threads, executor=executor)
+    return test()
+
+
+def _nested(small: Any, large: Any) -> bool:
+    return small.n_parameters < large.n_parameters and all(map(is_nested, _parts(small), _parts(large)))
+
+
+def _parts(fit: Any) -> tuple[Any, ...]:
+    """Return the ERGMs whose likelihoods make up a fit's."""
+    return fit.parts if isinstance(fit, TemporalFit) else (fit.as_ergm,) if isinstance(fit, ALAAMFit) else (fit,)
+
+
+def _comparable(fits: dict[str, Any]) -> dict[str, Any]:
+    """Return the fits as ones with a true likelihood, all of the same data over the same sample space."""
+    models = {name: _with_likelihood(name, fit) for name, fit in fits.items()}
+    (first, model), *others = models.items()
+    for name, other in others:
+        if what := _difference(model, other):
+            raise InputError(
+                f"The likelihoods of {first} and {name} are not comparable, because they differ in their {what}. "
+                "Fit both to the same data under the same constraints."
+            )
+    return models
+
+
+def _with_likelihood(name: str, fit: Any) -> Likelihood:
+    if isinstance(fit, Bernoulli) and fit.network is not None:
+        return ergm(fit.network, "edges" if fit.groups is None else f"nodemix({fit.groups!r}, levels2=TRUE)")
+    if isinstance(fit, LogitFit) and not fit.pseudo:
+        return ergm(fit.network, fit.formula, offset_coef=fit.coef[fit.design.offsets], seed=fit.seed or 0)
+    if isinstance(fit, Likelihood) and "tapered" not in fit.flags:
+        return fit
+    if isinstance(fit, LogitFit):
+        why = "is a pseudo-likelihood fit, which has no true likelihood. Fit it with tiewise.ergm, or use"
+    elif isinstance(fit, Likelihood):
+        why = "is tapered, and a taper centred on the data inflates its likelihood. Use"
+    else:
+        why = f"is a {type(fit).__name__}, which has no maximised likelihood to rank. Give ERGM or ALAAM fits, or use"
+    raise InputError(f"The likelihoods are not comparable: {name} {why} wald_test() and tiewise.gof.")
+
+
+def _difference(a: Any, b: Any) -> str:
+    if type(a) is not type(b):
+        return "kind of model"
+    for x, y in zip(_parts(a), _parts(b), strict=True):
+        if what := _data_difference(x.network, y.network):
+            return "outcomes" if isinstance(a, ALAAMFit) else what
+        if _constraints(x) != _constraints(y) or not np.array_equal(x.only, y.only):
+            return "constraints"
+    return ""
+
+
+def _data_difference(a: Network, b: Network) -> str:
+    same = {
+        "nodes": a.labels.astype(str).equals(b.labels.astype(str)),
+        "kind of network": (a.directed, a.first_mode) == (b.directed, b.first_mode),
+        "groups": np.array_equal(a.group_codes, b.group_codes),
+        "ties": np.array_equal(a.pairs, b.pairs),
+    } | {f"{k} pairs": np.array_equal(getattr(a, k), getattr(b, k)) for k in ("missing", "impossible", "forced")}
+    return next((what for what, agree in same.items() if not agree), "")
+
+
+def _constraints(fit: Any) -> set[str]:
+    calls = parse(fit.constraints) if fit.constraints else ()
+    return {repr((call.name, call.args, sorted(call.kwargs.items()))) for call in calls if call.name != "."}

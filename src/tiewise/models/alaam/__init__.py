@@ -1,0 +1,1 @@
+"""Autologistic actor attribute models: a binary outcome of each actor, given a fixed network."""

@@ -1,0 +1,120 @@
+"""Multiple imputation, and the pooling of fits over imputations and over groups."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import tiewise as tw
+from tiewise.terms.definition import TERMS
+
+MONKS = tw.datasets.load("sampson").wave(3)
+GAPPY = MONKS.with_attributes(group=MONKS.nodes["group"].drop(["Basil", "Gregory", "Peter"]))
+
+
+def homophilous(formula, coef, values, seed=1):
+    return tw.ERGM(tw.Network.empty(len(values), directed=False).with_attributes(x=values), formula, coef).sample(
+        1, seed=seed
+    )[0]
+
+
+def hide(net, share=0.4):
+    return net.with_attributes(x=net.nodes["x"].mask(np.random.default_rng(1).random(net.n_nodes) < share))
+
+
+@pytest.mark.parametrize(
+    ("term", "coef", "values"),
+    [
+        ("nodematch('x')", [-5.5, 1.5], np.array([*"abc"])[np.arange(600) % 3]),
+        ("absdiff('x')", [-4, -1], np.random.default_rng(0).normal(size=600) // 0.05 * 0.05),
+    ],
+)
+def test_homophily_does_not_shrink(term, coef, values):
+    net = homophilous(formula := f"edges + {term}", coef, values)
+    complete = tw.ergm(net, formula)
+    pooled = tw.impute(hide(net), count=5, seed=1).fit(tw.ergm, formula)
+    assert pooled.coef.iloc[1] == pytest.approx(complete.coef.iloc[1], rel=0.15)
+    assert pooled.se.iloc[1] > complete.se.iloc[1]
+
+
+def test_only_gaps_are_filled_and_only_with_known_values():
+    imputed = tw.impute(GAPPY, count=4, seed=1)
+    assert len(list(imputed)) == 4
+    for number, net in enumerate(imputed, 1):
+        assert net.nodes.mask(GAPPY.nodes.isna()).equals(GAPPY.nodes)
+        assert net.nodes["group"].isin(MONKS.nodes["group"]).all()
+        assert imputed.to_frame().loc[("group", "Basil"), number] == net.nodes.loc["Basil", "group"]
+
+
+def test_other_attributes_inform_the_draws():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    net = hide(tw.Network.empty(300, directed=True).with_attributes(x=x, twin=x + 0.3 * rng.normal(size=300)))
+    drawn = tw.impute(net, count=2, seed=1)[0].nodes["x"][gaps := net.nodes["x"].isna()]
+    assert np.corrcoef(drawn, x[gaps])[0, 1] > 0.8
+
+
+def test_classrooms_inform_the_draws():
+    net = tw.Network.empty(400, directed=True).with_attributes(room=np.arange(400) % 20, x=np.arange(400) % 2)
+    filled = tw.impute(hide(net.with_groups("room")), count=2, seed=1)[0]
+    assert (filled.nodes["x"] == net.nodes["x"]).mean() > 0.95
+
+
+def test_a_mode_without_the_attribute_stays_without_it():
+    net = tw.Network.from_matrix(1.0 * (np.random.default_rng(0).random((12, 5)) < 0.4), two_mode=True)
+    net = net.with_attributes(x=[*"ababababab", *[None] * 7])
+    assert tw.impute(net, count=2, seed=1)[1].nodes["x"].isna().tolist() == [False] * 12 + [True] * 5
+
+
+def test_fits_are_pooled_by_rubins_rules():
+    pooled = tw.impute(GAPPY, count=6, seed=1).fit(tw.ergm, "edges + nodematch('group')")
+    coefs, errors = (np.array([getattr(fit, name) for fit in pooled.fits]) for name in ("coef", "se"))
+    within, between = (errors**2).mean(axis=0), 7 / 6 * coefs.var(axis=0, ddof=1)
+    law = stats.t(5 * (1 + within / between) ** 2, coefs.mean(axis=0), np.sqrt(within + between))
+    assert pooled.conf_int().to_numpy() == pytest.approx(np.column_stack(law.interval(0.95)))
+    assert pooled.wald_test("nodematch.group").p_value == pytest.approx(2 * law.cdf(0)[1])
+    assert "6 imputations" in repr(pooled)
+    assert len(pooled.sample(8, seed=1)) == 8
+    assert "first imputation" in tw.gof(pooled, draws=20, seed=1).notes[-1]
+
+
+def test_what_cannot_be_imputed_is_explained():
+    schools = homophilous("edges + nodematch('x')", [-6, 6], np.arange(500) // 5)
+    for net, said in [
+        (MONKS, "No value of"),
+        (MONKS.with_attributes(x=np.nan), "missing for every node"),
+        (hide(schools, 0.1), "categories, past the limit"),
+    ]:
+        with pytest.raises(tw.InputError, match=said):
+            tw.impute(net)
+
+
+def test_a_fit_for_each_group_is_pooled_and_failures_are_named():
+    nets = {number: tw.datasets.load("sampson").wave(number) for number in (1, 2, 3)}
+    alike = MONKS.with_attributes(group="Turks")
+    pooled = tw.ergm_by_group(nets | {"alike": alike}, formula := "edges + mutual + nodematch('group')", seed=1)
+    pd.testing.assert_series_equal(pooled.coef, tw.meta_analysis([tw.ergm(net, formula) for net in nets.values()]).coef)
+    assert "collinear" in pooled.excluded["alike"]
+
+
+def test_processes_give_the_results_of_threads_with_a_term_that_they_cannot_import(monkeypatch):
+    monkeypatch.setitem(TERMS, "returned", None)
+    del TERMS["returned"]
+
+    @tw.term
+    def returned(g, i, j):
+        return g.has_tie(j, i)
+
+    def results(**where):
+        fit = tw.ergm(MONKS, formula := "edges + nodematch('group') + returned", seed=1, **where)
+        pooled = tw.impute(GAPPY, count=2, seed=1, **where).fit(tw.ergm, formula, **where)
+        return [*fit.coef, *pooled.coef, *(net.n_ties for net in fit.sample(2, seed=1, **where))]
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        found = results(executor=pool)
+    assert found == results(threads=2)
+    exact = tw.ergm(MONKS, "edges + nodematch('group') + mutual")
+    assert (abs(exact.coef - found[:3]) < 0.25 * exact.se).all()
