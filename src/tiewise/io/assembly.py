@@ -75,10 +75,13 @@ def _network(
     with files.naming(wave.source):
         first, meaning = extras.before(wave.listing, options)
         listing = replace(first, nodes=first.nodes.assign(**{_OWN: first.nodes.index})) if first.extras else first
-        for table in tables or [None]:
-            notes = () if table is None else table.attrs.get("notes", ())
-            table = None if table is None else _for_wave(table, wave, number, options, first.by_group)
-            listing = join_nodes(listing, table, options.join).noting(*notes)
+        # A table without labels follows the source's order, or where the source has none, the other tables'.
+        for table in sorted(tables, key=lambda table: ("bare" in table.attrs) == first.inferred):
+            with files.naming(wave.source, table.attrs.get("file")):
+                rows = _for_wave(table, wave, number, options, first.by_group)
+                listing = join_nodes(listing, rows, options.join or _join_of(rows, listing)).noting(
+                    *table.attrs.get("notes", ())
+                )
         listing = set_modes(listing, options.two_mode)
         nodes = listing.nodes.drop(columns=_OWN, errors="ignore")
         nodes.attrs = {}
@@ -87,6 +90,15 @@ def _network(
         net = Network.from_listing(listing, meaning, group=options.group, drop_between=options.drop_between)
         net = extras.after(net, first, own)
     return _unqualified(net) if first.by_group else net
+
+
+def _join_of(table: pd.DataFrame, listing: Listing) -> str | None:
+    """A table without a header has labels only if its first column lists the nodes."""
+    if "bare" not in table.attrs:
+        return None
+    first = table.iloc[:, 0].map(cell_text)
+    lists = table.shape[1] > 1 and first.is_unique and listing.nodes.index.astype(str).isin(first).all()
+    return "label" if lists and listing.labelled else "position"
 
 
 def _for_wave(table: pd.DataFrame, wave: Wave, number: int, options: Options, by_group: bool) -> pd.DataFrame:
@@ -121,11 +133,11 @@ def _unqualified(net: Network) -> Network:
     return replace(net, node_table=net.node_table.set_axis(bare))
 
 
-def covariate(source: Any, net: Network, listed: Listing, options: Options) -> Any:
-    """Return a covariate as :meth:`Network.with_covariates` takes it. ``listed`` is the network's own listing."""
+def covariate(source: Any, net: Network, ordered: bool, options: Options) -> Any:
+    """Return a covariate as :meth:`Network.with_covariates` takes it. One without labels needs ``ordered`` nodes."""
     if not files.is_path(source):
         if not isinstance(source, pd.DataFrame | Network):
-            _check_order(net, listed)
+            _require_order(ordered)
         return source
     with files.naming(source):
         plain = Options(encoding=options.encoding, decimal=options.decimal, two_mode=net.two_mode or None)
@@ -135,7 +147,7 @@ def covariate(source: Any, net: Network, listed: Listing, options: Options) -> A
         if not found.inferred and len(found.nodes) != net.n_nodes:
             raise InputError(f"The covariate has {len(found.nodes):,} nodes, but the network has {net.n_nodes:,}.")
         if not found.labelled:
-            _check_order(net, listed)
+            _require_order(ordered)
             found = replace(found, nodes=found.nodes.set_axis(net.labels))
         numeric = [] if found.ties is None else list(found.ties.select_dtypes(["number", "bool"]).columns)
         directed = True if found.matrix else found.directed if found.directed is not None else net.directed
@@ -144,19 +156,17 @@ def covariate(source: Any, net: Network, listed: Listing, options: Options) -> A
         return given
 
 
-def _check_order(net: Network, listed: Listing) -> None:
-    """A matrix without labels goes by position, which needs one order of the nodes that the user can know."""
+def has_one_order(net: Network, listed: Listing, has_table: bool) -> bool:
+    """Say whether the source and the node table leave no doubt about the order of the nodes."""
     if listed.inferred:
-        certain = not net.notes or not any(note.startswith("Nodes were inferred") for note in net.notes)
-        certain = certain or net.labels.equals(pd.Index(numbered(net.n_nodes)))
-    else:
-        own = listed.nodes.index.astype(str)
-        certain = (
-            own.equals(net.labels.astype(str))
-            or not own.isin(net.labels.astype(str)).all()
-            or listed.matrix > listed.labelled
-        )
-    if not certain:
+        return has_table or net.labels.equals(numbered(net.n_nodes))
+    own, final = listed.nodes.index.astype(str), net.labels.astype(str)
+    by_position = (listed.matrix and not listed.labelled) or not own.isin(final).all()
+    return by_position or own.equals(final)
+
+
+def _require_order(ordered: bool) -> None:
+    if not ordered:
         raise InputError(
             "A covariate without labels goes by position, but the order of the nodes is not certain here. Give it "
             "row and column labels, or give a node table in the same order as the matrices."

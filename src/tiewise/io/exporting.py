@@ -45,7 +45,8 @@ def export(net: Network, to: str, *, absent: float | None = None, forced: float 
     check_cells(*sparse.shape)
     if to == "numpy":
         return sparse.toarray()
-    return pd.DataFrame(sparse.toarray(), net.labels[: net.first_mode or None], net.labels[net.first_mode :])
+    rows, columns = net.labels[: net.first_mode or None], net.labels[net.first_mode :]
+    return pd.DataFrame(sparse.toarray(), rows.rename("from"), columns.rename("to"))
 
 
 def _to_sparse(net: Network, absent: float | None, forced: float | None) -> Any:
@@ -56,7 +57,7 @@ def _to_sparse(net: Network, absent: float | None, forced: float | None) -> Any:
     for name, option, code, usual in (("impossible", "absent", absent, 10), ("forced", "forced", forced, 11)):
         if len(getattr(net, name)) and code is None:
             raise InputError(f"The network has {name} pairs. Give them a code, as Siena does with {option}={usual}.")
-    values = net.ties[net.valued].to_numpy(float) if net.valued else np.ones(net.n_ties)
+    values = net.tie_attributes[net.valued].to_numpy(float) if net.valued else np.ones(net.n_ties)
     if np.isin([code for code in (absent, forced) if code is not None], [0, *np.unique(values)]).any():
         raise InputError("The codes absent= and forced= must differ from 0 and from every tie value.")
     values = np.where(sets.contains(net.forced, net.pairs), forced or 0, values)
@@ -92,7 +93,7 @@ def to_networkx(net: Network) -> Any:
     graph = (nx.DiGraph if net.directed else nx.Graph)(**{EXTRAS: extras.dumped(net)})
     graph.add_nodes_from(zip(net.labels.tolist(), _records(_with_modes(net, "bipartite", int)), strict=True))
     ends = net.labels.to_numpy(object)[net.pairs].T.tolist()
-    graph.add_edges_from(zip(*ends, _records(net.ties.iloc[:, 2:]), strict=True))
+    graph.add_edges_from(zip(*ends, _records(net.tie_attributes), strict=True))
     return graph
 
 
@@ -113,5 +114,5 @@ def _to_igraph(net: Network) -> Any:
         net.directed,
         graph_attrs={EXTRAS: extras.dumped(net)},
         vertex_attrs=columns(_with_modes(net, "type", bool)) | {"name": net.labels.astype(str).tolist()},
-        edge_attrs=columns(net.ties.iloc[:, 2:]),
+        edge_attrs=columns(net.tie_attributes),
     )

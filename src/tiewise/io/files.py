@@ -32,15 +32,16 @@ def as_path(path: Any) -> Path:
 
 
 @contextmanager
-def naming(source: object) -> Iterator[None]:
+def naming(source: object, beside: object = None) -> Iterator[None]:
     """Put the file's name before the message of any error about it."""
     try:
         yield
     except InputError as error:
-        if not is_path(source) or getattr(error, "file", None):
+        names = " with ".join(str(path) for path in (source, beside) if is_path(path))
+        if not names or getattr(error, "named", False):
             raise
-        named = InputError(f"{source}: {error}")
-        named.file = source  # type: ignore[attr-defined]
+        named = type(error)(f"{names}: {error}")
+        named.named = True  # type: ignore[attr-defined]
         raise named from error.__cause__
 
 
@@ -99,7 +100,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """Return the text with plain line ends, and a note if its encoding is one that cannot be told for certain."""
     from charset_normalizer import from_bytes
 
-    found = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100).best()
+    matches = from_bytes(data, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=100)
+    found = min(matches, key=_rank, default=None)
     if found is None:
         raise InputError("This is not text in the encoding expected. Name the right one with encoding= (--encoding).")
     text = str(found).removeprefix("\ufeff").rstrip("\x1a")
@@ -109,6 +111,17 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     doubtful = not encoding and found.encoding.startswith("cp") and not text.isascii()
     note = f"The text was read as {found.encoding}. If names look wrong, give encoding= (--encoding)."
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, (note,) * doubtful
+
+
+def _rank(match: Any) -> tuple[Any, ...]:
+    """A short list of names tells no language, so between Windows code pages the Western one has the benefit."""
+    language = match.coherence * (len(match.raw) > 10_000) + 0.03 * ("cp1252" in match.could_be_from_charset)
+    return (
+        match.encoding.startswith("utf_16") != (b"\0" in match.raw),
+        match.encoding != "utf_8",
+        round(match.chaos, 2),
+        -language,
+    )
 
 
 @contextmanager

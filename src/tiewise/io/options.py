@@ -20,7 +20,7 @@ class Options(Meaning):
     group: str | None = None
     drop_between: bool = False
     covariates: Mapping[str, Any] | None = None
-    join: str = "label"
+    join: str | None = None
     na_values: Any = None
     format: str | None = None
     header: bool | None = None

@@ -12,8 +12,9 @@ from tiewise.io import assembly, files, sources
 from tiewise.io.assembly import NO_WAVES, Wave
 from tiewise.io.options import Options
 from tiewise.io.presence import presence
+from tiewise.io.tables.nodes import bare
 from tiewise.network import Network, Panel
-from tiewise.network.join import LABEL_COLUMNS
+from tiewise.network.join import LABEL_COLUMNS, has_own_index
 from tiewise.network.labels import locate
 from tiewise.network.masks import chosen
 
@@ -109,7 +110,8 @@ def read_any(
         waves = [replace(waves[0], name=NO_WAVES)]
     nets = assembly.networks(waves, tables, options, varying, present is not None)
     covariates = {
-        name: _covariate(source, nets[0], waves, options) for name, source in (options.covariates or {}).items()
+        name: _covariate(source, nets[0], waves, bool(tables), options)
+        for name, source in (options.covariates or {}).items()
     }
     if len(nets) == 1:
         net = nets[0].with_covariates(**covariates)
@@ -159,16 +161,18 @@ def _varying(given: Any, tables: list[pd.DataFrame], options: Options, count: in
             if labels not in (0, 1) or (labels and table.columns[0].casefold() not in LABEL_COLUMNS):
                 raise InputError(f"The varying attribute {name!r} has {table.shape[1]} columns for {count} waves.")
             varying[name] = [f"{name} in wave {k + 1}" for k in range(count)]
-            tables.append(table.set_axis([*table.columns[:labels], *varying[name]], axis=1))
+            table = table.set_axis([*table.columns[:labels], *varying[name]], axis=1)
+            tables.append(table if labels or has_own_index(table) else bare(table))
         elif not isinstance(source, list | tuple):
             raise InputError(f"The varying attribute {name!r} needs a list of {count} columns, or a file.")
     return varying
 
 
-def _covariate(source: Any, net: Network, waves: list[Wave], options: Options) -> Any:
+def _covariate(source: Any, net: Network, waves: list[Wave], has_table: bool, options: Options) -> Any:
+    ordered = assembly.has_one_order(net, waves[0].listing, has_table)
     if isinstance(source, list | tuple) and len(waves) > 1:
-        return [assembly.covariate(one, net, waves[0].listing, options) for one in source]
-    return assembly.covariate(source, net, waves[0].listing, options)
+        return [assembly.covariate(one, net, ordered, options) for one in source]
+    return assembly.covariate(source, net, ordered, options)
 
 
 def _check_listed(wave: Wave, there: pd.Index, has_table: bool) -> None:

@@ -103,7 +103,9 @@ def _from_frame(frame: pd.DataFrame, options: Options) -> grid.Grid | Relations:
     unnamed = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     plain = options.format is None and options.columns is None
     wide = has_own_index(frame) or (unnamed and frame.shape[1] > 3)
-    if (options.format == "matrix" and numeric) or (plain and numeric and (same or (wide and not frame.index.name))):
+    if (options.format == "matrix" and numeric) or (
+        plain and numeric and (same or all(axis.name for axis in frame.axes) or (wide and not frame.index.name))
+    ):
         return _one(from_matrix, frame, None, None, _two_mode(options))
     if unnamed:
         frame = frame.rename(columns={0: "from", 1: "to", 2: "weight"})
@@ -113,7 +115,7 @@ def _from_frame(frame: pd.DataFrame, options: Options) -> grid.Grid | Relations:
 def node_tables(given: Any, options: Options) -> list[pd.DataFrame]:
     """Return the node tables: one or a list of frames and files, or a dict that names files without a header."""
     if given is None:
-        options.refuse("a network without a node table", "node_sheet")
+        options.refuse("a network without a node table", "node_sheet", "join")
         return []
     if isinstance(given, Mapping):
         return [node_table(source, options, str(name)) for name, source in given.items()]
@@ -131,7 +133,9 @@ def node_table(source: Any, options: Options, name: str | None = None) -> pd.Dat
         else:
             text, notes = files.decode(data, options.encoding)
             if pajek.is_pajek(text) or files.suffix(source) in (".clu", ".vec"):
-                return pajek.read_attribute(text, stem)
+                return nodes.bare(pajek.read_attribute(text, stem))
             cells = delimited.from_text(text, files.suffix(source) in _SPREADSHEETS, options.decimal).noting(*notes)
         strata = {name.casefold() for name in (options.group, options.wave or "wave") if name}
-        return nodes.node_table(cells, stem, strata)
+        table = nodes.node_table(cells, stem, strata)
+    table.attrs["file"] = source
+    return table

@@ -101,7 +101,7 @@ def _write_tables(net: Network, path: Path, nodes: Path | None, kind: str) -> di
         options |= {"relation": "all"} if {"relation", "layer"} & set(ties.columns.str.casefold()) else {}
         table = table.assign(**{mode: 1 + (np.arange(net.n_nodes) >= net.first_mode)}) if net.two_mode else table
     if nodes is not None:
-        _write_csv(table.reset_index(names=unique_name("id", table.columns)), nodes)
+        _write_csv(table.reset_index(names=unique_name("id", table.columns)), nodes, na_rep="NA")
     return options | {"group": net.group if nodes else None}
 
 
@@ -112,7 +112,7 @@ def _graphml(net: Network) -> bytes:
         mixed = [name for name, values in table.items() if not pd.api.types.is_numeric_dtype(values.dtype)]
         return table.assign(**{str(name): plain(table[name].astype(object)) for name in mixed})
 
-    graph = to_networkx(replace(net, node_table=simple(net.node_table), tie_table=simple(net.ties.iloc[:, 2:])))
+    graph = to_networkx(replace(net, node_table=simple(net.node_table), tie_table=simple(net.tie_attributes)))
     buffer = io.BytesIO()
     nx.write_graphml_xml(graph, buffer)
     return buffer.getvalue()
@@ -128,7 +128,7 @@ def _pajek(net: Network, project: bool) -> str:
             levels[name], values = found.tolist(), pd.Series(codes + 1)
         keyword = "Partition" if values.dtype.kind in "iu" and (values >= 0).all() else "Vector"
         blocks += [f"*{keyword} {name}", f"*Vertices {net.n_nodes}", *map(str, values.tolist())]
-    values = net.ties[net.valued].map(cell_text) if net.valued else ["1"] * net.n_ties
+    values = net.tie_attributes[net.valued].map(cell_text) if net.valued else ["1"] * net.n_ties
     names = (str(label).replace('"', "'").replace("\n", " ") for label in net.labels)
     stored = extras.dumped(net if project else replace(net, group=None), levels=levels)
     lines = [
@@ -166,7 +166,7 @@ def _lost(net: Network, read_back: Callable[[], Network], draft: str) -> str | N
         if not np.array_equal(getattr(net, name), getattr(back, name)):
             hint = " (format='matrix' keeps them in CSV)" * (name in MASKS)
             return {"pairs": "ties", "absent": "the absent actors"}.get(name, f"the {name} pairs{hint}")
-    mine, theirs = net.ties.iloc[:, 2:], back.ties.iloc[:, 2:]
+    mine, theirs = net.tie_attributes, back.tie_attributes
     if net.valued:
         theirs = theirs.assign(**{net.valued: theirs[back.valued] if back.valued else 1})
     for what, ours, found in (("node", net.node_table, back.node_table), ("tie", mine, theirs)):

@@ -67,7 +67,7 @@ def _covariate(net: Network, given: Any) -> Any:
     if listed and given.shape != (n, n):
         given = type(net).from_ties(given, directed=net.directed, values=given.shape[1] == 3 and str(given.columns[2]))
     if isinstance(given, type(net)):
-        known = given.ties.iloc[:, 2:][given.valued].to_numpy(float) if given.valued else np.ones(given.n_ties)
+        known = given.tie_attributes[given.valued].to_numpy(float) if given.valued else np.ones(given.n_ties)
         ends = net.positions(given.labels)[np.concatenate([given.pairs, given.missing])]
         values = np.concatenate([known, np.full(len(given.missing), np.nan)])
         mirror = not given.directed or net.two_mode

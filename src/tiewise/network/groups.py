@@ -55,7 +55,7 @@ def alike(nets: list[Network], what: str) -> list[Network]:
     name = next((net.valued for net in nets if net.valued), None)
 
     def valued(net: Network) -> Network:
-        table = net.ties.iloc[:, 2:]
+        table = net.tie_attributes
         values = table.pop(net.valued) if net.valued else 1.0
         return replace(net, tie_table=table.assign(**{str(name): values}), valued=name)
 
@@ -82,7 +82,7 @@ def stack(parts: Mapping[Any, Network], group: str) -> Network:
     }
     ties = None
     if any(net.tie_table is not None for net in nets):
-        ties = pd.concat([net.ties.iloc[:, 2:] for net in nets], ignore_index=True)
+        ties = pd.concat([net.tie_attributes for net in nets], ignore_index=True)
     covariates = {name: _blocks([net.covariates[name] for net in nets]) for name in nets[0].covariates}
     notes = gathered({f"{group} {key}": net.notes for key, net in parts.items()})
     whole = replace(

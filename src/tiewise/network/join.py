@@ -6,26 +6,25 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import InputError, some
-from tiewise.network.labels import as_labels, distinct, locate, numbered
+from tiewise.network.labels import as_labels, distinct, locate, look_alikes, numbered
 from tiewise.network.listing import Listing, blocks, column, named_columns
+from tiewise.network.settle import counted
 
 LABEL_COLUMNS = frozenset(
     {"", "id", "ids", "name", "names", "label", "node", "nodes", "node_id", "vertex", "vertex.names", "actor"}
 )
 
 
-def join_nodes(listing: Listing, table: pd.DataFrame | None, join: str = "label") -> Listing:
+def join_nodes(listing: Listing, table: pd.DataFrame | None, join: str | None = None) -> Listing:
     """Give the listing the nodes of ``table``, in the table's order and with its attributes."""
-    if join not in ("label", "position"):
+    if join not in (None, "label", "position"):
         raise InputError(f"join must be 'label' or 'position', not {join!r}.")
     if table is None:
-        if join == "position":
-            raise InputError("join='position' needs a node table. Give one with nodes= (--nodes).")
         return listing
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The node table must be a DataFrame, not a {type(table).__name__}.")
     table = named_columns(table, "The node table")
-    by_position = join == "position" or not (listing.labelled or _numbers_nodes(table, listing))
+    by_position = join == "position" if join else not (listing.labelled or _numbers_nodes(table, listing))
     table, found = _by_position(listing, table) if by_position else _by_label(listing, table)
     own = listing.nodes.drop(columns=table.columns, errors="ignore").set_axis(table.index[found])
     nodes = pd.concat([table, own.reindex(table.index)], axis=1) if own.shape[1] else table
@@ -35,11 +34,14 @@ def join_nodes(listing: Listing, table: pd.DataFrame | None, join: str = "label"
         nodes=nodes,
         ends=found.astype(np.int32)[listing.ends],
         inferred=False,
-        labelled=True,
+        labelled=listing.labelled or not table.index.equals(listing.nodes.index),
         respondents=None if answered is None else table.index[found[locate(listing.nodes.index, answered)]],
     )
     if by_position:
         joined = joined.noting("The node table was joined by position: its first row is node 1.")
+    joined = joined.noting(
+        *filter(None, (look_alikes(values, f"values of {name!r}") for name, values in table.items()))
+    )
     if listing.first_mode:
         joined = joined.in_modes(~np.isin(np.arange(len(table)), found[: listing.first_mode]))
     return joined
@@ -86,12 +88,12 @@ def _by_label(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, np.n
         row = np.flatnonzero((found[listing.ends] < 0).any(axis=1))[:1]
         first_use = f" (first in {listing.where(row[0])})" if listing.place and len(row) else ""
         raise InputError(
-            f"{(found < 0).sum():,} labels are not in the node table: {some(labels[found < 0])}{first_use}. The table "
+            f"The node table lacks {counted(int((found < 0).sum()), 'label')}: {some(labels[found < 0])}{first_use}. It "
             f"has {some(table.index, 3)}. Correct the labels or add these nodes. {by_position}"
         )
     if len(table) > len(labels) and not listing.inferred:
         raise InputError(
-            f"The node table has {len(table) - len(labels):,} labels that the network lacks: "
+            f"The node table has {counted(len(table) - len(labels), 'label')} that the network lacks: "
             f"{some(table.index.delete(found))}. Correct the labels or remove these rows."
         )
     return table, found

@@ -60,6 +60,15 @@ def locate(labels: pd.Index, wanted: pd.Index) -> NDArray[np.intp]:
     return labels.astype(str).get_indexer(wanted.astype(str))
 
 
+def look_alikes(values: pd.Index | pd.Series, what: str) -> str | None:
+    """Return a note on texts that differ only in letter case, spacing or a final point, where there are not too many."""
+    if not isinstance(values.dtype, pd.StringDtype) or len(words := pd.Index(values.dropna().unique())) > 100_000:
+        return None
+    plain = words.str.normalize("NFKC").str.casefold().str.replace(" ", "").str.rstrip(".")
+    alike = words[plain.duplicated(keep=False)]
+    return f"These {what} look alike but were kept apart: {some(alike, 6)}." if len(alike) else None
+
+
 def qualified(prefix: Any, labels: pd.Index) -> pd.Index:
     """Return ``prefix:label`` for labels that would otherwise clash between groups or modes."""
     return (str(prefix) if np.ndim(prefix) == 0 else as_labels(prefix).astype(str)) + ":" + labels.astype(str)

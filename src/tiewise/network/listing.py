@@ -141,8 +141,10 @@ def from_matrix(
     for labels, what in ((rows, "The matrix's first column"), (columns, "The matrix's header")):
         if labels is not None:
             distinct(labels, what)
-    if rows is not None and columns is not None and height == width and _renamed_by_r(rows, columns):
+    if rows is not None and columns is not None and height == width and not two_mode and _renamed_by_r(rows, columns):
         columns = rows
+    if rows is not None and columns is not None and not two_mode:
+        columns = _in_the_case_of(rows, columns)
     labelled, ties = rows is not None or columns is not None, pd.DataFrame({VALUE: values})
     if two_mode or (two_mode is None and _has_two_modes(rows, columns, ends)):
         return replace(blocks(ends, ties, (height, width), rows, columns), matrix=True)
@@ -187,14 +189,23 @@ def blocks(
 
 
 def _default(axis: pd.Index) -> bool:
-    return isinstance(axis, pd.RangeIndex) and axis.start == 0 and axis.step == 1
+    return isinstance(axis, pd.RangeIndex) and axis.start == 0 and axis.step == 1 and axis.name is None
 
 
 def _renamed_by_r(rows: pd.Index, columns: pd.Index) -> bool:
     """R writes the columns of nodes ``1`` and ``Ann Lee`` as ``X1`` or ``V1`` and ``Ann.Lee``."""
     names = rows.astype(str).str.replace(r"[^\w.]", ".", regex=True)
-    header = columns.astype(str)
-    return bool(((header == names) | (header == "X" + names) | (header == "V" + names)).all())
+    names, header = names.str.casefold(), columns.astype(str).str.casefold()
+    return bool(((header == names) | (header == "x" + names) | (header == "v" + names)).all())
+
+
+def _in_the_case_of(rows: pd.Index, columns: pd.Index) -> pd.Index:
+    """Spell a header as the rows do, if it differs only in letter case."""
+    folded, header = rows.astype(str).str.casefold(), columns.astype(str).str.casefold()
+    if not (folded.is_unique and header.is_unique and len(rows) == len(columns)):
+        return columns
+    order = folded.get_indexer(header)
+    return rows[order] if (order >= 0).all() else columns
 
 
 def _has_two_modes(rows: pd.Index | None, columns: pd.Index | None, ends: NDArray[np.integer]) -> bool:

@@ -185,7 +185,13 @@ class Network(Result):
     def ties(self) -> pd.DataFrame:
         """The ties by label, in columns ``from`` and ``to``, with any tie attributes."""
         ends = pd.DataFrame({"from": self.labels[self.pairs[:, 0]], "to": self.labels[self.pairs[:, 1]]})
-        return ends if self.tie_table is None else pd.concat([ends, self.tie_table.reset_index(drop=True)], axis=1)
+        return pd.concat([ends, self.tie_attributes], axis=1)
+
+    @property
+    def tie_attributes(self) -> pd.DataFrame:
+        """The attributes of the ties, with a row for each of ``pairs``."""
+        table = self.tie_table
+        return pd.DataFrame(index=pd.RangeIndex(self.n_ties)) if table is None else table.reset_index(drop=True)
 
     @property
     def present(self) -> NDArray[np.bool_]:

@@ -268,7 +268,7 @@ def _carried_ties(wave: Network, earlier: list[Network]) -> Network:
         pairs, table = np.concatenate([wave.pairs, gained]), None
         order = np.argsort(sets.keys(pairs))
         if wave.tie_table is not None or before.valued:
-            parts = [wave.ties.iloc[:, 2:], before.ties.iloc[sets.find(before.pairs, gained), 2:]]
+            parts = [wave.tie_attributes, before.tie_attributes.iloc[sets.find(before.pairs, gained)]]
             table = pd.concat(parts, ignore_index=True).iloc[order].reset_index(drop=True)
         valued = wave.valued or (before.valued if len(gained) else None)
         table = table.fillna({valued: 1}) if valued and table is not None else table

@@ -87,10 +87,10 @@ def threshold(
     bounds = {word: bound for word, bound in (("at least", at_least), ("at most", at_most)) if bound is not None}
     if not bounds or not all(isinstance(x, int | float | np.number) and not np.isnan(x) for x in bounds.values()):
         raise InputError("Give the threshold as a number: net.threshold(2) keeps the ties with a value of at least 2.")
-    name = net.valued if values is None else column(net.ties.iloc[:, 2:], values, "tie attribute")
+    name = net.valued if values is None else column(net.tie_attributes, values, "tie attribute")
     try:
         ones = name is None or net.tie_table is None
-        numbers = np.ones(net.n_ties) if ones else net.ties.iloc[:, 2:][name].to_numpy(np.float64, na_value=np.nan)
+        numbers = np.ones(net.n_ties) if ones else net.tie_attributes[name].to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError):
         raise InputError(f"The tie attribute {name!r} does not hold numbers, so it has no threshold.") from None
     passes = (numbers >= bounds.get("at least", -np.inf)) & (numbers <= bounds.get("at most", np.inf))

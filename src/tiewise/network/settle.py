@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tiewise.errors import InputError, some
 from tiewise.network import pairs as sets
+from tiewise.network.labels import look_alikes
 from tiewise.network.listing import Listing, column
 from tiewise.network.pairs import Pairs
 
@@ -101,10 +102,11 @@ def _on_inferred_nodes(listing: Listing) -> list[str]:
     if listing.respondents is not None:
         notes = ["Nodes were inferred from the respondents and their nominations."]
     if labels.dtype != np.int64 and len(labels) <= 100_000:
-        if (alike := labels.str.casefold().duplicated(keep=False)).any():
-            notes.append(f"These labels differ only in letter case, and were kept apart: {some(labels[alike], 6)}.")
-        if "NA" in labels:
-            notes.append("'NA' was read as the label of a node.")
+        notes += filter(None, [look_alikes(labels, "labels")])
+        words = labels[~labels.str.isdecimal()]
+        odd = words if 2 * len(words) < len(labels) else words.intersection(["NA", "NaN", "N/A", "-"])
+        if len(odd):
+            notes.append(f"These were read as the labels of nodes, like any other: {some(odd)}.")
     return notes
 
 

@@ -15,6 +15,7 @@ from tiewise.limits import MAX_NODES
 from tiewise.network.labels import distinct, from_text, numbered
 from tiewise.network.listing import VALUE, Listing, blocks, check_cells, from_matrix
 
+_MAX_MATRICES = 100_000
 _FORMATS = {
     "fullmatrix": ("fm", "full"),
     "upperhalf": ("uh", "upper"),
@@ -100,7 +101,10 @@ def _header(text: str) -> tuple[_Header, int]:
         if phrase["data"]:
             return header, at
         if phrase["size"]:
-            header.sizes[phrase["size"].lower()] = whole(phrase["count"], line, phrase["size"].upper(), 1, MAX_NODES)
+            size = phrase["size"].lower()
+            header.sizes[size] = whole(
+                phrase["count"], line, size.upper(), 1, _MAX_MATRICES if size == "nm" else MAX_NODES
+            )
         elif phrase["format"]:
             header.format = _format(phrase["format"].lower(), line)
         elif phrase["diagonal"]:
@@ -156,7 +160,7 @@ def _matrices(header: _Header, lines: Lines, count: int, two_mode: bool | None) 
     two_mode = True if height != width else two_mode
     return [
         partial(_matrix, header, words[k * each : (k + 1) * each], at[k * each : (k + 1) * each], two_mode)
-        for k in range(count if each else 1)
+        for k in range(count)
     ]
 
 

@@ -155,7 +155,7 @@ def _add_ties(network: _Network, keyword: str, number: int, rest: str, lines: Li
         relation(key).rows += _matrix(network.listing, number, lines)
         return []
     for index, (at, line) in enumerate(lines):
-        if line[0].isalpha() and not any(later[0].isdecimal() for _, later in lines[index:]):
+        if index and line[0].isalpha() and not any(later[0].isdecimal() for _, later in lines[index:]):
             return [f"Skipped the text from line {at} on, which lists no ties."]
         prefix = _PREFIX.match(line) if ":" in line else None
         sender, *others = (prefix[2] if prefix else line).split() or [""]

@@ -25,7 +25,7 @@ _BYTES_BUDGET = 500_000_000
 def from_text(text: str, spreadsheet: bool, decimal: str | None) -> Grid:
     """Return the cells of text that is separated by tabs, semicolons, commas, bars or spaces.
 
-    A ``spreadsheet``'s export is taken to be separated by spaces only if all its lines agree on that.
+    A ``spreadsheet``'s export is taken to be separated by spaces only if every line has one.
     """
     preamble = _COMMENTS.match(text)[0]  # type: ignore[index]
     skipped = preamble.count("\n")
@@ -80,7 +80,7 @@ def _delimiter(sample: str, spreadsheet: bool) -> str:
         return SPACE
     if share[best] >= 0.5 or (share[best] and spreadsheet and not spaces_agree):
         return best
-    return SPACE if spaces_agree or not spreadsheet else ","
+    return SPACE if share[SPACE] == 1 or not spreadsheet else ","
 
 
 def _cells(data: bytes, delimiter: str, shape: tuple[int, int], longest: int, skipped: int) -> tuple[Any, list[str]]:

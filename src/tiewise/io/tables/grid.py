@@ -92,8 +92,11 @@ class Grid:
                 "nodes without ties belong in a node table."
             )
         codes, words = self.distinct(columns)
+        if failed := next(filter(vocabulary.ERRORS.__contains__, words), None):
+            row = np.argwhere(codes == words.index(failed))[0, 0]
+            raise InputError(f"The label in {self.place(row)} is the spreadsheet error {failed}. Mend it.")
         labels = vocabulary.labels(words)
-        if labels.dtype != np.int64 and not any("." in word or "," in word for word in words[:1] + words[-1:]):
+        if not words or not vocabulary.is_numeric(words[0]):
             return codes, labels
         same, labels = pd.factorize(labels)
         return same[codes], labels

@@ -1,7 +1,7 @@
 """Finding where a table starts, and whether it is an edge list, a matrix or a table of nominations."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,7 @@ _NODE_WORDS = frozenset(
 )
 _CHOICE_WORDS = re.compile(r"friend|nom|alter|choice|advi[cs]|contact|peer|buddy|colleague")
 _ROLE_WORDS = _NODE_WORDS | SENDERS | RECEIVERS | {"event", "group", "club", "paper", "item", "follower", "neighbor"}
-_NUMBERED = re.compile(r"(.*?[^\d\s_.#-])[\s_.#-]*(\d{1,4})")
+_NUMBERED = re.compile(r"(.*?\w)[\s_.#-]*(?<!\d)(\d{1,4})")
 _HEAD = 200
 
 
@@ -57,6 +57,8 @@ def below_title(grid: Grid) -> Grid:
 
     def is_title(row: list[str]) -> bool:
         filled = [word for word in row if word]
+        if used == 2 and not row[0]:
+            return False
         return used > 1 and len(filled) <= max(1, (used - 1) / 2, used // 2 * (used > 3)) and not is_cell(filled[0])
 
     def is_header(row: list[str]) -> bool:
@@ -84,9 +86,21 @@ def _aligned(grid: Grid) -> Grid:
     return replace(grid, codes=codes)
 
 
-def _all(test: object, grid: Grid, share: float = 1.0) -> bool:
+def refuse_long_rows(grid: Grid) -> None:
+    """Refuse rows with more fields than the header, as a separator inside a label gives."""
+    if grid.codes[0, -1] or grid.lengths is None or grid.lengths()[grid.rows[0]] > grid.columns[-1]:
+        return
+    if grid.codes[0, 0]:
+        row = int(grid.codes[:, -1].astype(bool).argmax())
+        raise InputError(
+            f"There are more fields in {grid.place(row)} than in the header. Name every column, and put text that "
+            "holds the separator in quotes."
+        )
+
+
+def _all(test: Callable[[str], bool], grid: Grid, share: float = 1.0) -> bool:
     codes, words = grid[:_HEAD, :_HEAD].distinct(slice(None))
-    return codes.size > 0 and np.array(list(map(test, words)), bool)[codes].mean() >= share  # type: ignore[call-overload]
+    return codes.size > 0 and np.array(list(map(test, words)), bool)[codes].mean() >= share
 
 
 def _is_flag(word: str) -> bool:
@@ -138,9 +152,10 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
             "There is only one column, but ties need two. Separate the fields by commas, semicolons, tabs or spaces."
         )
     body = grid[1:, 1:]
-    shared = len(set(top[1:]) & set(grid[1 : 2 * grid.width, :].column(0)) - {""})
+    margins = grid[1 : 2 * grid.width, [0, -1] if not top[-1] else [0]].distinct(slice(None))[1]
+    shared = len({word.casefold() for word in top if word} & {word.casefold() for word in margins})
     labelled_alike = not strata and abs(grid.height - grid.width) <= grid.width / 2 and 2 * shared >= grid.width
-    if labelled_alike and _all(is_cell, body, 0.8) and (_like_cells(body) or grid.width > 3 or not top[0]):
+    if labelled_alike and _all(is_cell, body, 0.5) and (_like_cells(body) or grid.width > 3 or not top[0]):
         return "matrix"
     if named_ends(top) and not (grid.width > 3 and _like_cells(body)):
         return "edges"
@@ -235,6 +250,6 @@ def has_header(grid: Grid, nodes: pd.Index | None) -> bool:
     ):
         return True
     raise InputError(
-        f"{grid.place(0).capitalize()} ({top[0]!r:.40}, {top[1]!r:.40}) could be a header or a tie. Say header=True "
+        f"{top[0]!r:.40}, {top[1]!r:.40} in {grid.place(0)} could be a header or a tie. Say header=True "
         "(--header) or header=False (--no-header)."
     )

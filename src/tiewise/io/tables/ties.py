@@ -112,6 +112,8 @@ def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: boo
     else:
         unnamed = ["from", "to", VALUE][: 3 if kind == "edges" else 2] + [""] * grid.width
         columns, body = _Columns(unnamed[: grid.width], None, None, options, False), grid
+    if kind == "edges":
+        _refuse_ragged(grid, header)
     if len(columns.free()) < 2:
         raise InputError("Ties need two columns of labels, and there is only one. Check the separator.")
     read = _edges if kind == "edges" else partial(_nominations, _nominating(grid, columns, header))
@@ -125,6 +127,18 @@ def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: boo
     codes, waves = body.labels(columns.wave)
     rows = pd.Series(codes).groupby(codes).indices
     return {name: listing(body[rows[waves.get_loc(name)], :]) for name in wave_order(waves)}
+
+
+def _refuse_ragged(grid: Grid, header: bool) -> None:
+    if header:
+        layout.refuse_long_rows(grid)
+    elif grid.width > 2 and grid.lengths is not None and not grid.codes[:, -1].all():
+        lengths = grid.lengths()[grid.rows]
+        if (lengths != lengths[0]).any():
+            raise InputError(
+                f"The number of fields changes in {grid.place(int((lengths != lengths[0]).argmax()))}. Correct it; or "
+                "if each line is a node and all its neighbours, say format='nominations' (--format)."
+            )
 
 
 def _below_header(grid: Grid) -> Grid:
@@ -237,6 +251,10 @@ def _matrix(grid: Grid, options: Options) -> Listing:
     cells = grid[int(header) :, int(side) :]
     if not cells.codes.size:
         raise InputError("The matrix has labels but no cells. Export the data again.")
+    if cells.height == cells.width:
+        crossed = np.flatnonzero(np.isin(cells.words[cells.codes.diagonal()], ["-", "--", "–", "x", "X"]))
+        cells = replace(cells, codes=cells.codes.copy())
+        cells.codes[crossed, crossed] = 0
     values, notes = cells.numbers(), grid.notes
     empty = cells.codes == 0
     if empty.any():
@@ -261,6 +279,6 @@ def _check_lengths(cells: Grid) -> None:
     if cells.lengths is not None and (short := cells.lengths()[cells.rows] <= cells.columns[-1]).any():
         row = int(short.argmax())
         raise InputError(
-            f"{cells.place(row).capitalize()} has {cells.lengths()[cells.rows[row]]} fields where the longest has "
-            f"{cells.columns[-1] + 1}. Give every row of the matrix a cell for each column."
+            f"The matrix has {counted(int(cells.lengths()[cells.rows[row]]), 'field')} in {cells.place(row)}, where the longest row has "
+            f"{cells.columns[-1] + 1}. Give every row a cell for each column."
         )

@@ -12,17 +12,19 @@ from tiewise.errors import InputError
 from tiewise.network.labels import from_text
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "#N/A", "NULL", "#NULL!", "."})
+ERRORS = frozenset({"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#N/A", "#NULL!"})
 TRUTH = {"true": True, "false": False}
 FORMULA = re.compile(r"'*[=+\-@]")
 """Text that a spreadsheet would evaluate. It is written after an apostrophe, which reading removes."""
 
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
-_NUMERIC = re.compile(r"[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?")
+_NUMERIC = re.compile(r"[+−-]?(?:[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?|\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?)")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:[.,]0+)?")
+_SPACED = re.compile(r"[+−-]?\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?")
+_WHOLE = re.compile(r"(?:0|-?[1-9][0-9]*)(?:[.,]0+)?|[0-9](?:\.[0-9]{1,18})?[eE]\+(?:0?[0-9]|1[0-4])")
 
 
 def tidy(word: str) -> str:
@@ -43,6 +45,9 @@ def is_cell(word: str) -> bool:
 
 def as_number(word: str, mark: str = ".") -> float:
     """Return the number under a decimal mark, or NaN."""
+    if _SPACED.fullmatch(word):
+        word = "".join(word.split())
+    word = word.replace("−", "-")
     if mark == "," or "," in word:
         other = "." if mark == "," else ","
         word = word.replace(other, "" if _GROUPED[mark].fullmatch(word) else "?").replace(",", ".")
@@ -71,9 +76,9 @@ def numbers(words: Sequence[str], decimal: str | None, usual: str | None) -> NDA
 
 
 def labels(words: Sequence[str]) -> pd.Index:
-    """Return the words as labels. Whole numbers lose a ``.0`` that an export gave them, if all labels are such."""
+    """Return the words as labels. If all are whole numbers, ``3.0`` and R's ``1e+05`` get their plain form."""
     if all(map(_WHOLE.fullmatch, words)):
-        words = [word.partition(".")[0].partition(",")[0] for word in words]
+        words = [f"{float(word):.15g}" if "+" in word else word.partition(".")[0].partition(",")[0] for word in words]
     return from_text(pd.Index(words, dtype=str))
 
 

@@ -26,15 +26,19 @@ def is_workbook(data: bytes) -> bool:
 
 def sheets(data: bytes, decimal: str | None) -> dict[str, Grid]:
     """Return the cells of each sheet that has any."""
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, CellError
 
     found = {}
     with parsing("an xlsx workbook"):
         _check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
-            texts = np.array([[_text(value) for value in row] for row in rows], object)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
+            texts = np.array(
+                [[x.value if isinstance(x, CellError) else cell_text(x) for x in row] for row in rows], object
+            )
             if any(word.strip() for word in texts.flat):
                 codes, words = pd.factorize(texts.ravel())
                 grid = Grid.of(codes.reshape(texts.shape), words, decimal=decimal)
@@ -42,10 +46,6 @@ def sheets(data: bytes, decimal: str | None) -> dict[str, Grid]:
     if not found:
         raise InputError("The workbook is empty. Export the data again.")
     return found
-
-
-def _text(value: object) -> str:
-    return value.value if type(value).__name__ == "CellError" else cell_text(value)  # type: ignore[attr-defined]
 
 
 def _check_size(data: bytes) -> None:
