@@ -10,11 +10,10 @@ from tiewise.results import Result, Summary, Table
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Titled(Result):
-    """A plain table that a command shows, with any sentences on it."""
+    """A plain table that a command shows."""
 
     title: str
     values: pd.DataFrame | pd.Series
-    notes: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values)
@@ -23,7 +22,7 @@ class Titled(Result):
         return self.values
 
     def summary(self) -> Summary:
-        return Summary(self.title, [Table(self.to_frame(), formats={"p": "p"}), *self.notes])
+        return Summary(self.title, [Table(self.to_frame(), formats={"p": "p"})])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +31,7 @@ class Bundle(Result):
 
     main: Result | None
     extras: dict[str, Result]
+    title: str = ""
 
     def to_frame(self) -> pd.DataFrame:
         return (self.main or next(iter(self.extras.values()))).to_frame()
@@ -40,4 +40,4 @@ class Bundle(Result):
         return ({} if self.main is None else self.main.to_dict()) | self.extras
 
     def summary(self) -> Summary:
-        return Summary("", [part.summary() for part in (self.main, *self.extras.values()) if part is not None])
+        return Summary(self.title, [part.summary() for part in (self.main, *self.extras.values()) if part is not None])

@@ -1,8 +1,7 @@
 """``tiewise fit``."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from inspect import signature
 from typing import Annotated, Any
 
@@ -12,9 +11,10 @@ from tiewise.cli.inputs import Inputs
 from tiewise.cli.options import Count, Many, Text, Work, assigned, given, named_in, numbers, one_of, panel, refuse
 from tiewise.cli.outputs import Outputs
 from tiewise.cli.saved import RANDOM_GRAPHS
-from tiewise.errors import InputError
+from tiewise.errors import InputError, TiewiseError
 
 _WITH_FORMULA = ("ergm", "logit", "qap", "saom", "alaam")
+_EXAMPLES = {"saom": "density + recip", "alaam": "density + activity + contagion"}
 _model, _estimation = panel("Model"), panel("Estimation")
 
 
@@ -94,19 +94,27 @@ def fit(
     with work.started() as workers:
         if load:
             refuse("with --load", [*given(choice), *given(settings), *given(data)])
-            fits = _loaded(load)
+            after.check(None, len(fits := _loaded(load)))
         else:
-            name = one_of(
-                choice.model or ("saom" if settings.behavior else "ergm"), "model", [*_WITH_FORMULA, *RANDOM_GRAPHS]
-            )
-            after.check(name, len(choice.formula or []), pooled=bool(choice.by_group or choice.impute))
-            fits = _fitted(name, choice, settings, data, workers)
-        several = len(fits) > 1
-        main, extras = tiewise.table(fits) if several else next(iter(fits.values())), {}
+            name = choice.model or ("saom" if settings.behavior else "alaam" if settings.outcome else "ergm")
+            after.check(one_of(name, "model", [*_WITH_FORMULA, *RANDOM_GRAPHS]), len(choice.formula or []))
+            own_seed = {"seed": work.seed} if settings.checkpoint else {}  # a resumed fit takes its checkpoint's
+            fits = _fitted(name, choice, settings, data, workers | own_seed)
+        extras: dict[str, Any] = {}
         try:
-            after.run(fits, workers, extras)
-        finally:
-            outputs.deliver(main, extras, saved=fits if several else main)
+            extras.update(after.results(fits, workers))
+        except TiewiseError:
+            _deliver(fits, extras, replace(outputs, plot=None))
+            raise
+    _deliver(fits, extras, outputs)
+
+
+def _deliver(fits: dict[str, Any], extras: dict[str, Any], outputs: Outputs) -> None:
+    """A fit is shown and saved even if a question put to it has failed."""
+    if len(fits) > 1:
+        outputs.deliver(tiewise.table(fits), extras, saved=fits)
+    else:
+        outputs.deliver(next(iter(fits.values())), extras)
 
 
 def _loaded(paths: list[str]) -> dict[str, Any]:
@@ -125,20 +133,36 @@ def _fitted(name: str, choice: Choice, settings: Settings, data: Inputs, workers
         return {name: getattr(tiewise, RANDOM_GRAPHS[name]).fit(data.network(blocks), *blocks)}
     if not (formulas := choice.formula):
         raise InputError(f"--model {name} needs terms, such as --formula {_EXAMPLES.get(name, 'edges')!r}.")
-    function, options = getattr(tiewise, name), settings.options()
-    refuse(f"to --model {name}", [key for key in options if key not in signature(function).parameters])
-    many = len(formulas) > 1 or choice.by_group or choice.impute
-    refuse("to several fits", ["checkpoint"] * bool(many and settings.checkpoint))
+    function, options = _fitter(name, choice), settings.options()
+    takes = signature(function).parameters
+    refuse(f"to --model {name}" + " with --by-group" * choice.by_group, [key for key in options if key not in takes])
+    refuse("to several fits", ["checkpoint"] * bool(settings.checkpoint and (len(formulas) > 1 or choice.impute)))
+    if name == "alaam" and not settings.outcome:
+        raise InputError("--model alaam needs the binary attribute to explain, as --outcome NAME.")
     behaviors = options.get("behavior", {})
-    used = named_in(*formulas, settings.constraints, *behaviors.values())
-    used += [*behaviors, *(settings.strata or []), *filter(None, [settings.outcome])]
-    network = data.load(used) if name in ("ergm", "saom") else data.network(used)
-    fitter = _fitter(name, choice, options | workers)
-    return {f"Model {k}": fitter(network, formula) for k, formula in enumerate(formulas, 1)}
+    named = named_in(*formulas, settings.constraints, *behaviors.values())
+    used = [*named, *behaviors, *(settings.strata or []), *filter(None, [settings.outcome])]
+    network = data.load(used) if name in ("ergm", "saom") and choice.impute is None else data.network(used)
+    first = [options.pop("outcome")] if name == "alaam" else []
+    if choice.impute is not None:
+        function, first = _imputed(network, named, choice.impute, workers).fit, [function, *first]
+    else:
+        first = [network, *first]
+    return {f"Model {k}": function(*first, formula, **options, **workers) for k, formula in enumerate(formulas, 1)}
 
 
-_EXAMPLES = {"saom": "density + recip", "alaam": "density + contagion"}
+def _fitter(name: str, choice: Choice) -> Callable[..., Any]:
+    refuse(f"to --model {name}", ["by_group"] * (choice.by_group and name not in ("ergm", "saom")))
+    if choice.impute is not None:
+        refuse("with --by-group", ["impute"] * choice.by_group)
+        refuse(f"to --model {name}", ["impute"] * (name not in ("ergm", "logit", "alaam")))
+    return getattr(tiewise, name + "_by_group" * choice.by_group)
 
 
-def _fitter(name: str, choice: Choice, options: dict[str, Any]) -> Callable[..., Any]:
-    return partial(getattr(tiewise, name), **options)
+def _imputed(net: Any, named: list[str], count: int, workers: dict[str, Any]) -> Any:
+    from tiewise.network.listing import find_column
+
+    columns = dict.fromkeys(filter(None, (find_column(net.node_table, name) for name in named)))
+    if not (incomplete := [name for name in columns if net.node_table[name].hasnans]):
+        raise InputError("No attribute in the formula has missing values, so there is nothing for --impute to do.")
+    return tiewise.impute(net, incomplete, count=count, **workers)

@@ -28,7 +28,7 @@ def number_text(value: float, decimals: int = 3) -> str:
         return f"{value:.2e}"
     if size >= 1000:
         return f"{value:,.{min(decimals, 1)}f}"
-    return f"{value + 0.0:.{max(decimals, 1 - math.floor(math.log10(size or 10)))}f}"
+    return f"{value + 0.0:.{max(decimals, 1 - math.floor(math.log10(1.01 * size or 10)))}f}"
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,13 @@ class Column:
         return max((len(cell.halves[1]) for cell in self.cells if cell.value is not None), default=0)
 
 
+@dataclass(frozen=True, eq=False)
+class PairedTable(Table):
+    """A table whose first ``pairs`` entries take two rows each, the second one minor. A rule sets off the rest."""
+
+    pairs: int = 0
+
+
 @dataclass(frozen=True)
 class Grid:
     """A table ready to be written. Its first ``stub`` columns name the rows."""
@@ -74,6 +81,7 @@ class Grid:
     columns: Sequence[Column]
     stub: int
     note: str = ""
+    paired_rows: int = 0
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
@@ -92,7 +100,7 @@ def grid_of(table: Table, most_rows: int | None = None) -> Grid:
         stub[-1] = replace(stub[-1], header=" / ".join(filter(None, [stub[-1].header, _label(frame.columns.name)])))
     hidden = len(table.frame) - len(frame)
     note = f"{hidden:,} more rows are not shown. to_frame() and --json have them all." if hidden else ""
-    return Grid(plain(table.title), [*stub, *body], len(stub), note)
+    return Grid(plain(table.title), [*stub, *body], len(stub), note, 2 * getattr(table, "pairs", 0))
 
 
 def _is_empty(value: Any) -> bool:

@@ -17,7 +17,8 @@ _LATEX = str.maketrans(
 TABLE_STYLE = (
     ".tiewise table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
     ".tiewise th,.tiewise td{text-align:left;padding:.2em .6em;vertical-align:top}"
-    ".tiewise tbody th{font-weight:normal}.tiewise caption{text-align:left;font-weight:bold;caption-side:top}"
+    ".tiewise tbody th{font-weight:normal}.tiewise .title{font-weight:bold}.tiewise .ruled{border-top:1px solid}"
+    ".tiewise .minor>*{padding-top:0;opacity:.7}.tiewise .minor th{font-size:.85em}"
     ".tiewise .number{text-align:right}.tiewise td.number{white-space:nowrap}"
     ".tiewise .number span{display:inline-block;text-align:left}.tiewise .scroll{overflow-x:auto}"
 )
@@ -75,10 +76,14 @@ class HtmlWriter(Writer):
             f'<th scope="col"{_NUMBER * column.numeric}>{_html(column.header)}</th>' for column in grid.columns
         )
         columns = [self._cells(column, k < grid.stub) for k, column in enumerate(grid.columns)]
-        body = "\n".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-        caption = f"<caption>{_html(grid.title)}</caption>" if grid.title else ""
-        table = f"<table>{caption}<thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table>"
-        return f'<div class="scroll">{table}</div>' + (self.paragraph(grid.note) if grid.note else "")
+        kinds = dict.fromkeys(range(1, grid.paired_rows, 2), ' class="minor"')
+        kinds |= {grid.paired_rows: ' class="ruled"'} if grid.paired_rows else {}
+        body = "\n".join(
+            f"<tr{kinds.get(k, '')}>{''.join(row)}</tr>" for k, row in enumerate(zip(*columns, strict=True))
+        )
+        title = f'<p class="title">{_html(grid.title)}</p>' if grid.title else ""
+        table = f"<table><thead><tr>{head}</tr></thead>\n<tbody>\n{body}\n</tbody></table>"
+        return f'{title}<div class="scroll">{table}</div>' + (self.paragraph(grid.note) if grid.note else "")
 
     @staticmethod
     def _cells(column: Column, names_rows: bool) -> list[str]:
@@ -117,6 +122,8 @@ class LatexWriter(Writer):
         sides = "".join("r" if column.numeric else "l" for column in grid.columns)
         head = " & ".join(_latex(column.header) for column in grid.columns)
         rows = [" & ".join(map(self._cell, row)) + r" \\" for row in grid.rows]
+        if 0 < grid.paired_rows < len(rows):
+            rows.insert(grid.paired_rows, r"\midrule")
         title = [rf"\noindent\textbf{{{_latex(grid.title)}}}", ""] if grid.title else []
         opening = [rf"\noindent\begin{{tabular}}{{{sides}}}", r"\toprule", head + r" \\", r"\midrule"]
         return "\n".join([*title, *opening, *rows, r"\bottomrule", r"\end{tabular}"])

@@ -50,7 +50,7 @@ class _PageWriter(HtmlWriter):
             yield f'<article class="card {escape(block.tone)}">{badge}'
             yield from super().parts(Summary(block.title, block.blocks), depth)
             yield "</article>"
-        elif isinstance(block, Aside):
+        elif isinstance(block, Aside) and block:
             yield f'<p class="aside">{escape(plain(block))}</p>'
         else:
             yield from super().parts(block, depth)

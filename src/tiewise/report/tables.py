@@ -11,10 +11,10 @@ import pandas as pd
 
 from tiewise.errors import InputError, TiewiseError
 from tiewise.models.estimates import Estimates
-from tiewise.report.cells import Cell, number_text
+from tiewise.report.cells import Cell, PairedTable, number_text
 from tiewise.report.files import render_to
 from tiewise.report.render import render
-from tiewise.results import Result, Summary, Table
+from tiewise.results import Result, Summary
 
 _STARS = (0.05, 0.01, 0.001)
 _LIKELIHOOD = {"loglik": "log-likelihood", "loglik_mc_error": "its MC error", "aic": "AIC", "bic": "BIC"}
@@ -28,6 +28,25 @@ class ModelTable(Result):
     likelihoods: dict[str, dict[str, float]]
     """For each model that has a likelihood: ``loglik``, ``loglik_mc_error``, ``aic`` and ``bic``."""
     title: str = ""
+
+    @property
+    def headers(self) -> list[str]:
+        """Each model's name, with any caution on it."""
+        return [f"{name} ({', '.join(fit.flags)})" if fit.flags else name for name, fit in self.fits.items()]
+
+    @property
+    def words(self) -> dict[str, str]:
+        """Every term's meaning. A term that a later model adds stands before the next one that it shares."""
+        order: list[tuple[str, str]] = []
+        for fit in self.fits.values():
+            places, fresh, merged = {term: k for k, (term, _) in enumerate(order)}, [], {}
+            for term, word in fit.words.items():
+                if term in places:
+                    merged[places[term]], fresh = fresh, []
+                else:
+                    fresh.append((term, word))
+            order = [item for k, known in enumerate(order) for item in (*merged.get(k, ()), known)] + fresh
+        return dict(order)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.concat({name: fit.to_frame() for name, fit in self.fits.items()}, names=["model"])
@@ -54,14 +73,12 @@ class ModelTable(Result):
 
     def summary(self) -> Summary:
         rows = [*self._coefficients(), *self._footer()]
-        headers = [f"{name} ({', '.join(fit.flags)})" if fit.flags else name for name, fit in self.fits.items()]
-        frame = pd.DataFrame([cells for _, cells in rows], [label for label, _ in rows], headers, dtype=object)
-        return Summary(self.title, [Table(frame), *self._notes()])
+        frame = pd.DataFrame([cells for _, cells in rows], [label for label, _ in rows], self.headers, dtype=object)
+        return Summary(self.title, [PairedTable(frame, pairs=len(self.words)), *self._notes()])
 
     def _coefficients(self) -> Iterable[tuple[str, list[Cell]]]:
-        words = {term: word for fit in self.fits.values() for term, word in fit.words.items()}
         columns = [_cells(fit) for fit in self.fits.values()]
-        for term, word in words.items():
+        for term, word in self.words.items():
             estimates, errors = zip(*(column.get(term, (Cell(""), Cell(""))) for column in columns), strict=True)
             yield word, list(estimates)
             yield "" if word == term else f"[{short_label(term)}]", list(errors)

@@ -35,7 +35,8 @@ class TextWriter(Writer):
         while _span(columns) > self.width and (wide := [each for each in prose if each.width > each.least]):
             max(wide, key=lambda column: column.width).width -= 1
         stub = columns[: grid.stub]
-        body = "\n\n".join(_lines([*stub, *part]) for part in _parts(columns[grid.stub :], self.width - _span(stub)))
+        parts = _parts(columns[grid.stub :], self.width - _span(stub))
+        body = "\n\n".join(_lines([*stub, *part], grid.paired_rows) for part in parts)
         return "\n".join(filter(None, [grid.title and self.paragraph(grid.title), body, grid.note]))
 
 
@@ -77,7 +78,7 @@ def _parts(columns: list[_Aligned], room: int) -> Iterator[list[_Aligned]]:
     yield part
 
 
-def _lines(columns: list[_Aligned]) -> str:
+def _lines(columns: list[_Aligned], paired: int) -> str:
     rows = [
         "\n".join(
             _GAP.join(text or " " * column.width for text, column in zip(line, columns, strict=True)).rstrip()
@@ -85,4 +86,6 @@ def _lines(columns: list[_Aligned]) -> str:
         )
         for row in range(len(columns[0].texts))
     ]
+    if 0 < paired < len(rows) - 1:
+        rows.insert(paired + 1, "-" * _span(columns))
     return "\n".join([*filter(None, rows[:1]), "-" * _span(columns), *rows[1:]])

@@ -13,7 +13,7 @@ from tiewise.network import Network
 from tiewise.results import Result, Summary, Table
 from tiewise.workflow.lab import Lab
 from tiewise.workflow.question import Question
-from tiewise.workflow.wording import failures, p_value_table
+from tiewise.workflow.wording import features, p_value_table
 
 KEPT = {
     "ties": "the number of ties",
@@ -42,7 +42,7 @@ class Chance(Result):
     problems: dict[str, str]
 
     def to_frame(self) -> pd.DataFrame:
-        tests = [("the network, with the attribute shuffled", test) for test in self.homophily.values()]
+        tests = [("the network as it is", test) for test in self.homophily.values()]
         tests += [(KEPT[given], test) for given, found in self.structure.items() for test in found.values()]
         rows = [[test.statistic, kept, test.observed, test.expected, test.p_value] for kept, test in tests]
         return pd.DataFrame(rows, columns=["measure", "chance keeps", "observed", "by chance", "p"]).set_index(
@@ -60,7 +60,7 @@ class Chance(Result):
         """Yield the tests' table, and how to read it."""
         if len(frame := self.to_frame()):
             order = pd.factorize(frame.index)[0].argsort(kind="stable")
-            yield Table(frame.iloc[order], formats={"p": "p"})
+            yield Table(frame.iloc[order], formats={"p": "p", "observed": ".3f", "by chance": "z.3f"})
             yield (
                 "p is the share of random rearrangements that lie at least as far from their mean as the data do. "
                 "A small p rules out that kind of chance, and does not say which process made the pattern."
@@ -71,7 +71,7 @@ class Chance(Result):
         """Yield what the null models reproduce."""
         if self.plausibility:
             yield p_value_table(self.plausibility, "Could a random graph model have made this network? p-values")
-            said = {_NULL_MODELS[name][1]: failures(gof) for name, gof in self.plausibility.items()}
+            said = {_NULL_MODELS[name][1]: features(gof, gof.misfits) for name, gof in self.plausibility.items()}
             yield " ".join(
                 f"{model} does not reproduce {missed}." if missed else f"{model} shows no misfit."
                 for model, missed in said.items()

@@ -14,7 +14,7 @@ from tiewise.report.blocks import Aside, Card, Code, Figure, Plot
 from tiewise.results import Summary, Table
 from tiewise.workflow import methods
 from tiewise.workflow.chance import CLOSURE, RANDOM
-from tiewise.workflow.dynamics import Dynamics
+from tiewise.workflow.dynamics import MAIN, Dynamics
 from tiewise.workflow.ladder import MEANINGS, Ladder
 from tiewise.workflow.verdicts import Verdict, rule
 from tiewise.workflow.wording import listing, ratio_text
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 Blocks = Iterator[str | Table | Summary]
 TITLE = "Why do these ties exist?"
 _SMALL_ENOUGH_TO_COMPARE, _MOST_GROUP_ROWS = 150, 40
-_BANDS = "Dark points are the observed network; the band holds 95% of the model's networks, and its line their median."
+_BANDS = "Points are the data, orange where they fall outside the band that holds 95% of the model's networks."
 
 
 def brief(study: Study) -> Summary:
     """Return the verdicts and the main tables."""
-    verdicts = [f"{number} {each.claim}: {each.label.upper()}. {each.finding}" for number, each in _numbered(study)]
+    verdicts = [f"{number} {each.title}. {each.label.upper()}. {each.finding}" for number, each in _numbered(study)]
     parts = [study.chance.summary(), study.ladder.summary(), *([study.dynamics.summary()] if study.dynamics else [])]
-    recap = "; ".join(f"{each.hypothesis.replace(':', ' on')}, {each.label}" for each in study.verdicts.values())
+    recap = "; ".join(f"{each.hypothesis.replace(':', ' on', 1)} ({each.label})" for each in study.verdicts.values())
     return Summary(
         TITLE,
         [
@@ -84,15 +84,20 @@ def _cautions(study: Study) -> Iterator[str]:
 
 def _verdicts(study: Study) -> Blocks:
     rows = {
-        f"{number} {each.claim}": [each.label, _interval(each), each.p_value, each.model]
+        f"{number} {each.title}": [each.label, _interval(each), each.p_value, (each.model or "").replace(" model", "")]
         for number, each in _numbered(study)
     }
-    columns = ["verdict", "odds ratio (95% interval)", "p", "rests on the"]
+    columns = ["verdict", "odds ratio (95% interval)", "p", "model"]
     yield Table(pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("hypothesis"), formats={"p": "p"})
     yield Aside(f"An odds ratio above 1 points the way of the hypothesis. {_rule(study)}")
+    if study.dynamics and study.dynamics.fits:
+        yield Aside(
+            f"In the tables of evidence, the rows above the actor-oriented model look at wave {study.question.wave} "
+            "alone, so they show association only."
+        )
     for number, each in _numbered(study):
-        blocks = [each.finding, *map(Aside, each.cautions), *each.trail()]
-        yield Card(f"{number} {each.claim}", blocks, each.label, each.outcome)
+        blocks = [each.finding, Aside(" ".join(each.cautions)), *each.trail()]
+        yield Card(f"{number} {each.title}", blocks, each.label, each.outcome)
 
 
 def _interval(verdict: Verdict) -> str:
@@ -205,7 +210,9 @@ def _dynamics(dynamics: Dynamics) -> Blocks:
         )
         yield Figure(plots=[Plot(part) for part in parts if part is not None], caption=caption)
     if dynamics.fit is not None:
-        bands = Figure(plots=[Plot(dynamics.gof)] if dynamics.gof else [], caption=f"Goodness of fit. {_BANDS}")
+        bands = Figure(
+            plots=[Plot(dynamics.gof[MAIN])] if MAIN in dynamics.gof else [], caption=f"Goodness of fit. {_BANDS}"
+        )
         yield Summary("Checks of the model", [*dynamics.checks(), bands])
 
 

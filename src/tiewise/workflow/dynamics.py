@@ -8,7 +8,7 @@ import pandas as pd
 
 import tiewise
 from tiewise.errors import EstimationError
-from tiewise.inference.envelope import GoodnessOfFit
+from tiewise.inference.envelope import LEVEL, GoodnessOfFit
 from tiewise.network import Panel
 from tiewise.report.tables import ModelTable
 from tiewise.results import Result, Summary, Table
@@ -17,6 +17,7 @@ from tiewise.workflow.question import Question
 from tiewise.workflow.wording import p_equals, p_value_table, quoted
 
 MAIN, WITH_POPULARITY = "Actor-oriented", "With popularity"
+IN_WORDS = {MAIN: "actor-oriented model", WITH_POPULARITY: "actor-oriented model with popularity"}
 _CLOSURE = ("transTrip + cycle3", "gwespFF")
 """The second stands in where the first has no estimate, as on large networks, where triplets run away."""
 _BEHAVIOR = "linear + quad + avSim"
@@ -41,7 +42,7 @@ class Dynamics(Result):
     fits: dict[str, Any]
     problems: dict[str, str]
     behaviors: dict[str, Coevolution] = field(default_factory=dict)
-    gof: GoodnessOfFit | None = None
+    gof: dict[str, GoodnessOfFit] = field(default_factory=dict)
     time_test: Any = None
 
     @property
@@ -55,7 +56,7 @@ class Dynamics(Result):
 
     @property
     def changes_over_time(self) -> bool:
-        return self.time_test is not None and self.time_test.p_value <= 0.05
+        return self.time_test is not None and self.time_test.p_value <= LEVEL
 
     def to_frame(self) -> pd.DataFrame:
         """Return the score tests."""
@@ -69,7 +70,7 @@ class Dynamics(Result):
         return pd.DataFrame(rows, list(tests), ["chi-squared", "df", "p", "p from", "to"])
 
     def to_dict(self) -> dict[str, Any]:
-        checks = {"gof": self.gof and self.gof.p_values, "time_test": self.time_test}
+        checks = {"gof": {name: gof.p_values for name, gof in self.gof.items()}, "time_test": self.time_test}
         return {"fits": self.fits, "behaviors": self.behaviors, **checks}
 
     def summary(self) -> Summary:
@@ -95,8 +96,8 @@ class Dynamics(Result):
         if self.fits:
             worst = max(fit.convergence for fit in self.fits.values())
             yield f"Estimation converged: the overall ratio is at most {worst:.2f}, where under 0.25 is required."
-        if self.gof is not None:
-            yield p_value_table({MAIN: self.gof}, "Goodness of fit: p-values")
+        if self.gof:
+            yield p_value_table(self.gof, "Goodness of fit: p-values")
         if self.time_test is not None:
             found = "differ" if self.changes_over_time else "show no clear difference"
             yield f"The effects {found} between periods ({p_equals(self.time_test.p_value)})."
@@ -105,7 +106,7 @@ class Dynamics(Result):
 def follow(lab: Lab, panel: Panel, question: Question) -> Dynamics:
     """Fit the actor-oriented model, and test selection and influence in it."""
     lab.heading("Change between the waves")
-    earlier, step = set(lab.problems), "The actor-oriented model"
+    earlier, step = set(lab.problems), f"The {IN_WORDS[MAIN]}"
     attributes = [f"sameX({quoted(name)})" for name in question.same]
     attributes += [f"simX({quoted(name)})" for name in question.numeric]
     behavior = {"behavior": dict.fromkeys(question.behavior, _BEHAVIOR)} if question.behavior else {}
@@ -116,12 +117,16 @@ def follow(lab: Lab, panel: Panel, question: Question) -> Dynamics:
             break
     if fit is None:
         return Dynamics({}, lab.problems_since(earlier))
-    step, more = "The actor-oriented model with popularity", f"{effects} + inPop"
+    step, more = f"The {IN_WORDS[WITH_POPULARITY]}", f"{effects} + inPop"
     popular = lab.attempt(step, "saom popularity", tiewise, "saom", panel, network=more, **behavior)
     behaviors = {name: _coevolution(lab, fit, name) for name in question.behavior}
-    gof = lab.attempt("The goodness of fit of the actor-oriented model", "saom gof", tiewise, "gof", fit)
-    timed = lab.attempt("The test of change over time", "over time", fit, "time_test") if panel.n_waves > 2 else None
     fits = {MAIN: fit} | ({} if popular is None else {WITH_POPULARITY: popular})
+    checks = {
+        name: lab.attempt(f"The goodness of fit of the {IN_WORDS[name]}", f"{name} gof", tiewise, "gof", each)
+        for name, each in fits.items()
+    }
+    timed = lab.attempt("The test of change over time", "over time", fit, "time_test") if panel.n_waves > 2 else None
+    gof = {name: check for name, check in checks.items() if check is not None}
     return Dynamics(fits, lab.problems_since(earlier), behaviors, gof, timed)
 
 

@@ -32,7 +32,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """``readings`` are by the model's name, from the model that controls for least to the one that controls for most."""
+    """A claim, with the reading of it in each model that has one, by the model's name."""
 
     kind: str
     claim: str
@@ -56,15 +56,15 @@ def hypotheses(data: Network | Panel, net: Network, question: Question) -> Itera
         chosen = Reading("recip", "being chosen by someone", odds="of choosing them")
         yield Hypothesis("reciprocity", "Ties are returned", {**in_rungs, MAIN: chosen}, measure="reciprocity")
     yield _closure(net, question)
-    yield _popularity(net, question)
     for name in question.behavior:
         selection = _similar(data, net, question, name)
         claim = f"Actors choose others who are like them in {name}"
         yield Hypothesis("selection", claim, selection.readings, name)
-        scale, claim = 1 / _spread(data, name), f"Actors become more like those they are tied to in {name}"
-        effect = f"having only friends who are all higher (or all lower) in {name}"
+        scale, claim = 1 / _spread(data, name), f"Actors take on the {name} of those they are tied to"
+        effect = f"being tied only to actors who are higher (or only lower) in {name}"
         reading = Reading(f"{name}: avSim", effect, scale, "of a step in their direction")
         yield Hypothesis("influence", claim, {MAIN: reading}, name)
+    yield _popularity(net, question)
 
 
 def _label(net: Network, term: str) -> str:
@@ -84,7 +84,7 @@ def _similar(data: Network | Panel, net: Network, question: Question, name: str)
     """The effect is given for one point of a short scale, and otherwise for about one standard deviation."""
     values = _values(data, name)
     step = 1.0 if (values % 1 == 0).all() and np.ptp(values) <= 10 else float(f"{values.std():.1g}")
-    closer = f"being {step:,g} closer in {name}"
+    closer = f"being {step:,.12g} {'point ' * (step == 1)}closer in {name}"
     reading = Reading(_label(net, attribute_term(net, question, name)), closer, -step)
     chosen = Reading(f"simX({name})", closer, step / _spread(data, name), "of choosing someone")
     claim = f"Ties are more likely between actors who are close in {name}"

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from tiewise.inference.chance import ChanceTest
-from tiewise.inference.envelope import GoodnessOfFit
+from tiewise.inference.envelope import LEVEL, GoodnessOfFit
 from tiewise.report.cells import number_text
 from tiewise.workflow.chance import KEPT, Chance
-from tiewise.workflow.dynamics import MAIN, WITH_POPULARITY, Dynamics
+from tiewise.workflow.dynamics import IN_WORDS, MAIN, WITH_POPULARITY, Dynamics
 from tiewise.workflow.hypotheses import Hypothesis, Reading
 from tiewise.workflow.ladder import BERNOULLI, CIRCUIT, DYADIC, MARKOV, Ladder, called
-from tiewise.workflow.verdicts import CONTRADICTED, LEVEL, SUPPORTED, UNDECIDED, Evidence, Verdict
-from tiewise.workflow.wording import failures, p_equals, ratio_text
+from tiewise.workflow.verdicts import CONTRADICTED, SUPPORTED, UNDECIDED, Evidence, Verdict
+from tiewise.workflow.wording import features, misfits, p_equals, ratio_text
 
 _Z = 1.959964
 _OVER_TIME = ("selection", "influence")
@@ -37,19 +37,17 @@ class _Model:
 
     @property
     def over_time(self) -> bool:
-        return self.name in (MAIN, WITH_POPULARITY)
+        return self.name in IN_WORDS
 
     @property
     def words(self) -> str:
-        if self.over_time:
-            return "actor-oriented model" + " with popularity" * (self.name == WITH_POPULARITY)
-        return f"{'tapered ' * self.fit.tapered}{called(self.name)} model"
+        return IN_WORDS.get(self.name) or f"{'tapered ' * self.fit.tapered}{called(self.name)} model"
 
 
 def judge(hypothesis: Hypothesis, chance: Chance, ladder: Ladder, dynamics: Dynamics | None) -> Verdict:
     """Decide a hypothesis in the fitted model that controls for the most."""
     models = [_Model(name, rung.fit, rung.gof) for name, rung in ladder.rungs.items() if rung.fit is not None]
-    models += [_Model(name, fit, dynamics.gof) for name, fit in dynamics.fits.items()] if dynamics else []
+    models += [_Model(name, fit, dynamics.gof.get(name)) for name, fit in dynamics.fits.items()] if dynamics else []
     found = [
         (model, reading)
         for model in models
@@ -59,10 +57,12 @@ def judge(hypothesis: Hypothesis, chance: Chance, ladder: Ladder, dynamics: Dyna
     trail = [*naive, *(_wald(model, reading) for model, reading in found)]
     verdict = Verdict(hypothesis.name, hypothesis.claim, UNDECIDED, evidence=tuple(trail))
     if not found or (hypothesis.kind in _OVER_TIME and not found[-1][0].over_time):
-        return replace(verdict, finding="Not tested: no model that holds this effect could be fitted.")
+        return replace(verdict, finding="No model that holds this effect could be fitted.")
     (model, reading), last = found[-1], trail[-1]
     decisive, cautions = _decisive(hypothesis, model, last, naive, dynamics)
-    verdict = replace(verdict, model=model.words, cautions=(*cautions, *_cautions(model, dynamics)))
+    cautions += _cautions(hypothesis, model, dynamics)
+    poor = model.gof is not None and bool(misfits(model.gof))
+    verdict = replace(verdict, model=model.words, poor_fit=poor, cautions=tuple(cautions))
     if decisive is None:
         return replace(verdict, finding=_size(reading, last))
     outcome = UNDECIDED if decisive.p_value > LEVEL else SUPPORTED if decisive.sign > 0 else CONTRADICTED
@@ -101,8 +101,9 @@ def _decisive(
         "No model with clustering could be fitted. This one ignores clustering, which makes its interval too narrow, "
         "so the test against chance must agree with it."
     )
-    agree = bool(naive) and naive[-1].sign == wald.sign
-    return max(wald, naive[-1], key=lambda each: each.p_value) if agree else None, [why]
+    if not naive or naive[-1].sign != wald.sign:
+        return None, [why]
+    return naive[-1] if naive[-1].p_value > max(wald.p_value, LEVEL) else wald, [why]
 
 
 def _naive(hypothesis: Hypothesis, chance: Chance) -> Iterator[Evidence]:
@@ -114,7 +115,7 @@ def _naive(hypothesis: Hypothesis, chance: Chance) -> Iterator[Evidence]:
 
 
 def _by_chance(source: str, controls: str, test: ChanceTest) -> Evidence:
-    shown = f"{number_text(test.observed, 2)} against {round(test.expected, 2) + 0.0:.2f}"
+    shown = f"{number_text(test.observed, 2)}, by chance {test.expected:z.2f}"
     flips = abs(test.p_value - LEVEL) < 2 * test.mc_error
     return Evidence(source, controls, shown, "chance", test.p_value, np.sign(test.observed - test.expected), flips)
 
@@ -155,12 +156,13 @@ def _conclusion(outcome: str, decisive: Evidence, wald: Evidence, model: _Model)
         yield "The result is so near the 5% line that simulation error could flip the verdict with another seed."
 
 
-def _cautions(model: _Model, dynamics: Dynamics | None) -> Iterator[str]:
+def _cautions(hypothesis: Hypothesis, model: _Model, dynamics: Dynamics | None) -> Iterator[str]:
     if model.gof is None:
         yield "The model's goodness of fit could not be checked."
-    elif missed := failures(model.gof):
-        which = "The model without popularity" if model.name == WITH_POPULARITY else "The model"
-        yield f"{which} fits poorly: it does not reproduce {missed}. Take the verdict as provisional."
+    elif missed := misfits(model.gof):
+        yield f"The model fits poorly, so this is provisional: it does not reproduce {features(model.gof, missed)}."
+    if model.gof is not None and f"within {hypothesis.attribute}" in model.gof.misfits:
+        yield f"The pull seems to differ between the categories of {hypothesis.attribute}, and this is their average."
     if "tapered" in model.fit.flags:
         yield "The model is degenerate as it stands, so it was tapered: held near the observed network."
     if model.over_time and dynamics and dynamics.changes_over_time:

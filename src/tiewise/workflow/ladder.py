@@ -9,13 +9,14 @@ import pandas as pd
 
 import tiewise
 from tiewise.errors import DegenerateModelError, InputError
-from tiewise.inference.envelope import GoodnessOfFit
+from tiewise.inference.chance import share_error
+from tiewise.inference.envelope import LEVEL, GoodnessOfFit
 from tiewise.network import Network, analysable
 from tiewise.report.tables import ModelTable, likelihood_of
 from tiewise.results import Result, Summary, Table
 from tiewise.workflow.lab import Lab
 from tiewise.workflow.question import DEFAULT_DECAY, Question, holders
-from tiewise.workflow.wording import failures, listing, p_value_table, quoted
+from tiewise.workflow.wording import features, listing, misfits, p_value_table, quoted, structural
 
 BERNOULLI, DYADIC, MARKOV, CIRCUIT = "Bernoulli", "Dyadic", "Markov", "Social circuit"
 MEANINGS = {
@@ -34,7 +35,7 @@ _WEIGHTED = {
     "directed": ["gwidegree", "gwodegree", "gwesp", "gwdsp"],
     "two-mode": ["gwb1degree", "gwb2degree"],
 }
-_MOST_BASELINES = 12
+_MOST_BASELINES, _MOST_NAMED = 12, 2
 
 
 def weighted(name: str, decay: float) -> str:
@@ -85,7 +86,7 @@ class Rung:
     @property
     def fits(self) -> bool:
         """Whether the model reproduces the network. A tapered model is held near the data, so it cannot show that."""
-        return self.gof is not None and not self.tapered and not failures(self.gof)
+        return self.gof is not None and not self.tapered and not misfits(self.gof)
 
     def to_dict(self) -> dict[str, Any]:
         numbers = {} if self.fit is None else self.fit.to_frame().drop(columns="meaning").rename(columns=_JSON_NAMES)
@@ -185,7 +186,7 @@ class Ladder(Result):
     def checks(self) -> list[Table]:
         """Return each rung's goodness of fit."""
         checked = {self.label(name): rung.gof for name, rung in self.rungs.items() if rung.gof is not None}
-        title = "Goodness of fit: p-values, where 0.05 or less marks a feature that the model does not reproduce"
+        title = "Goodness of fit: p-values. At 0.05 or less, the model does not reproduce that feature"
         return [p_value_table(checked, title)] if checked else []
 
     @property
@@ -195,34 +196,44 @@ class Ladder(Result):
 
     def _on_fit(self) -> Iterator[str]:
         unchecked = [called(name) for name, rung in self.rungs.items() if rung.gof is None]
-        if (best := self.simplest) is not None:
-            yield f"The simplest rung that fits is the {called(best)} model, in which {MEANINGS[best]}."
-            if best == MARKOV and self.rungs[CIRCUIT].fits:
-                yield "The social circuit model fits too; the two are not nested, and this does not choose between them."
-            yield "To fit is to pass these checks, which does not prove a model true."
+        if (best := self.simplest) is None:
+            yield "No rung was shown to fit." if unchecked else "No rung fits."
         else:
-            yield "No rung fits." if not unchecked else "No rung was shown to fit."
-        for name, rung in self.rungs.items():
-            if name == best:
-                break
-            if rung.gof is not None and (missed := failures(rung.gof)):
-                yield f"The {'tapered ' * rung.tapered}{called(name)} model does not reproduce {missed}."
-            elif rung.gof is not None:
-                yield (
-                    f"The tapered {called(name)} model shows no misfit, but the taper holds it near the observed "
-                    "statistics, so that is no evidence of fit."
-                )
+            yield f"The simplest rung that fits is the {called(best)} model, in which {MEANINGS[best]}."
+        deciding = list(self.rungs)[: None if best is None else list(self.rungs).index(best) + 1]
+        checked = {name: gof for name in deciding if (gof := self.rungs[name].gof) is not None}
+        yield from (_shortfall(name, gof, self.rungs[name].tapered) for name, gof in checked.items() if name != best)
+        if best == MARKOV and self.rungs[CIRCUIT].fits:
+            yield "The social circuit model fits too. The two are not nested, and this does not choose between them."
+        if near := [called(name) for name, gof in checked.items() if _near_the_line(gof)]:
+            yield f"For the {listing(near)} model that is a close call, which another seed could reverse."
         if unchecked:
             yield f"The {listing(unchecked)} model{'s' * (len(unchecked) > 1)} could not be checked."
+        if best is not None:
+            yield "To fit is to pass the checks of structure, which does not prove a model true."
 
     def _on_aic(self) -> Iterator[str]:
         if len(ranking := self.ranking) > 1:
             first, second = (self.rungs[name].likelihood for name in ranking[:2])
-            gap, noise = second["aic"] - first["aic"], 2 * np.hypot(first["loglik_mc_error"], second["loglik_mc_error"])
+            gap = second["aic"] - first["aic"]
+            noise = 2 * np.hypot(first["loglik_mc_error"], second["loglik_mc_error"])
             close = ", which is too little to choose by" if gap < 2 + 2 * noise else ""
             left_out = " Tapered models are not ranked." * any(rung.tapered for rung in self.rungs.values())
             yield (
-                f"The {called(ranking[0])} model has the lowest AIC, {gap:,.1f} below the {called(ranking[1])} model's"
-                f"{close}.{left_out} The Markov and social circuit models are not nested, and AIC does not prove a kind "
-                "of dependence."
+                f"The {called(ranking[0])} model has the lowest AIC, {gap:,.1f} below the {called(ranking[1])} "
+                f"model's{close}.{left_out} The Markov and social circuit models are not nested, and AIC does not "
+                "prove a kind of dependence."
             )
+
+
+def _shortfall(name: str, gof: GoodnessOfFit, tapered: bool) -> str:
+    model, missed = f"The {'tapered ' * tapered}{called(name)} model", misfits(gof)
+    if not missed:
+        return f"{model} shows no misfit, but the taper holds it near the data, so that is no evidence of fit."
+    if len(missed) > _MOST_NAMED:
+        return f"{model} fails {len(missed)} of the {len(structural(gof))} checks of structure."
+    return f"{model} does not reproduce {features(gof, missed)}."
+
+
+def _near_the_line(gof: GoodnessOfFit) -> bool:
+    return abs(gof.p_values[structural(gof)].min() - LEVEL) < 2 * share_error(LEVEL, gof.n_draws)

@@ -100,12 +100,12 @@ def cross_section(lab: Lab, data: Network | Panel, question: Question) -> Networ
     """
     lab.keep("data", data)
     if isinstance(data, Panel):
-        changing = [name for name in question.attributes if name in data.varying]
-        panel = lab.do("filled", data, "carry_forward", changing, ties=False) if changing else data
+        panel, gone = data, _excluded(data.wave(question.wave or 1))
+        panel = lab.do("panel", panel, "drop", gone) if gone else panel
+        if changing := [name for name in question.attributes if name in data.varying]:
+            panel = lab.do("panel", panel, "carry_forward", changing, ties=False)
         net = lab.do("net", panel, "wave", question.wave)
-        if gone := _excluded(net):
-            net = lab.do("net", net, "drop", gone)
-            net = lab.keep("net", net.noting(f"Left out those who could have no tie in this wave: {some(gone)}."))
+        net = lab.keep("net", net.noting(f"Those left out could have no tie in it: {some(gone)}.")) if gone else net
         if follows_change(data) and net.node_table[list(question.attributes)].isna().any(axis=None):
             net = lab.do("net", net, "handle_missing", "drop", list(question.attributes))
     else:

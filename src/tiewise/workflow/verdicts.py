@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from tiewise.inference.envelope import LEVEL
 from tiewise.results import Result, Summary, Table
 
 SUPPORTED, CONTRADICTED, UNDECIDED = "supported", "contradicted", "undecided"
-LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Verdict(Result):
     borderline: bool = False
     """Whether Monte Carlo error could flip the outcome."""
     model: str | None = None
+    poor_fit: bool = False
+    """Whether that model fails a check of structure."""
     test: str | None = None
     """The kind of test that decided, or None if there was none."""
     p_value: float = math.nan
@@ -60,7 +62,12 @@ class Verdict(Result):
 
     @property
     def label(self) -> str:
-        return self.outcome + (", borderline" if self.borderline else "" if self.test else ", not tested")
+        marks = {"borderline": self.borderline, "not tested": not self.test, "poor fit": self.poor_fit}
+        return ", ".join([self.outcome, *(mark for mark, holds in marks.items() if holds)])
+
+    @property
+    def title(self) -> str:
+        return f"{self.hypothesis.partition(':')[0].capitalize()}: {self.claim[0].lower()}{self.claim[1:]}"
 
     def to_frame(self) -> pd.DataFrame:
         rows = [[each.source, each.controls, each.shown, each.p_value, each.leaning] for each in self.evidence]
@@ -74,7 +81,7 @@ class Verdict(Result):
         return [Table(self.to_frame(), formats={"p": "p"})] if self.evidence else []
 
     def summary(self) -> Summary:
-        return Summary(f"{self.claim}: {self.label}", [self.finding, *self.cautions, *self.trail()])
+        return Summary(f"{self.title} ({self.label})", [self.finding, *self.cautions, *self.trail()])
 
 
 def rule(verdicts: Iterable[Verdict], over_time: bool) -> str:
@@ -93,4 +100,5 @@ def rule(verdicts: Iterable[Verdict], over_time: bool) -> str:
         if over_time
         else "These are associations in one observation of the network, which cannot show what caused what."
     )
-    return f"Each verdict is a two-sided test at the 5% level{scores}, in a model chosen before any p-value was seen. {count} {limit}"
+    test = f"a two-sided test at the 5% level{scores}"
+    return f"Each verdict is {test}, in a model chosen before any p-value was seen. {count} {limit}"

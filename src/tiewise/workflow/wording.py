@@ -9,8 +9,6 @@ from tiewise.inference.envelope import GoodnessOfFit
 from tiewise.report.cells import p_text
 from tiewise.results import Table
 
-_OWN_STATISTICS = "model"
-
 
 def listing(items: Iterable[str], joint: str = "and") -> str:
     """Join words as a sentence does: ``a, b and c``."""
@@ -32,17 +30,26 @@ def p_equals(p: float) -> str:
 
 
 def ratio_text(ratio: float) -> str:
-    """Write an odds ratio to about two digits, and to more where it is near 1."""
+    """Write an odds ratio, with a further digit where it would round to 1 or be coarse."""
     if not 1e-3 <= ratio < 1e5:
         return "under 0.001" if ratio < 1 else "over 100,000"
-    decimals = 0 if ratio >= 20 else 1 if ratio >= 2 else 3 if ratio < 0.1 or abs(ratio - 1) < 0.02 else 2
+    decimals = 0 if ratio >= 100 else 1 if ratio >= 10 else 3 if ratio < 0.1 or abs(ratio - 1) < 0.005 else 2
     return f"{ratio:,.{decimals}f}"
 
 
-def failures(gof: GoodnessOfFit) -> str:
-    """List the features that a model does not reproduce. Its own statistics match by construction, and do not count."""
-    titles = [gof[name].title for name in gof.misfits if name != _OWN_STATISTICS]
-    return listing((f"the {title[0].lower()}{title[1:]}" for title in titles), "or")
+def structural(gof: GoodnessOfFit) -> list[str]:
+    """Return the families that judge a kind of dependence: not the model's own statistics, nor those of attributes."""
+    return [name for name in gof.families if name != "model" and not name.startswith("within ")]
+
+
+def misfits(gof: GoodnessOfFit) -> list[str]:
+    """Return the structural families that a model does not reproduce."""
+    return [name for name in structural(gof) if name in gof.misfits]
+
+
+def features(gof: GoodnessOfFit, names: Iterable[str]) -> str:
+    """List families for a sentence that says that they are not reproduced."""
+    return listing((f"the {gof[name].title[0].lower()}{gof[name].title[1:]}" for name in names), "or")
 
 
 def p_value_table(checks: Mapping[str, GoodnessOfFit], title: str) -> Table:

@@ -52,7 +52,8 @@ for _kind, _ending in {"degrees": "degree", "triads": "triads", "gof": ""}.items
     plots(_kind, Model)(partial(_against, _ending))
 
 
-@plots("degrees", Description, Network)
+@plots("degrees", Network)
+@plots("degrees", Description, default=True)
 def degrees(data: Description | Network) -> list[Chart]:
     """The distribution of each kind of degree."""
     description = data if isinstance(data, Description) else tiewise.describe(data, [])

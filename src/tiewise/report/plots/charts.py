@@ -51,12 +51,13 @@ M = TypeVar("M", bound=Maker)
 _MAKERS: dict[type, dict[str, Maker]] = {}
 
 
-def plots(kind: str, *classes: type) -> Callable[[M], M]:
-    """Register a kind of plot for some classes of result. A class's first kind is its default."""
+def plots(kind: str, *classes: type, default: bool = False) -> Callable[[M], M]:
+    """Register a kind of plot for some classes of result. A class with several names its ``default``."""
 
     def register(maker: M) -> M:
         for cls in classes:
-            _MAKERS.setdefault(cls, {})[kind] = maker
+            known = _MAKERS.get(cls, {})
+            _MAKERS[cls] = {kind: maker, **known} if default else {**known, kind: maker}
         return maker
 
     return register

@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from tiewise.errors import InputError
+from tiewise.models.alaam.fit import ALAAMFit
 from tiewise.models.ergm.fit import ERGMFit
 from tiewise.models.estimates import Estimates
 from tiewise.models.saom.decomposition import Decomposition
@@ -32,9 +33,9 @@ _MOST_TERMS, _MOST_TRACES, _MOST_CHAINS, _MOST_STEPS, _MOST_LINES = 40, 12, 4, 2
 @plots("coefficients", ModelTable)
 def coefficients(table: ModelTable) -> list[Chart]:
     """Each model's estimates with their 95% intervals. Terms without a finite estimate are left out."""
-    words = {term: word for fit in table.fits.values() for term, word in fit.words[np.isfinite(fit.coef)].items()}
+    estimated = {term for fit in table.fits.values() for term in fit.coef.index[np.isfinite(fit.coef)]}
+    words, names = {term: word for term, word in table.words.items() if term in estimated}, table.headers
     rows = {term: row for row, term in enumerate(list(words)[:_MOST_TERMS])}
-    names = [f"{name} ({', '.join(fit.flags)})" if fit.flags else name for name, fit in table.fits.items()]
 
     def draw(axes: Axes) -> None:
         axes.axvline(0, color=GREY, linewidth=0.8)
@@ -55,19 +56,16 @@ def coefficients(table: ModelTable) -> list[Chart]:
     return [Chart(title, draw, (6.8, 1.1 + len(rows) * (0.2 + 0.04 * len(names))))]
 
 
-@plots("coefficients", Estimates)
+@plots("coefficients", Estimates, ERGMFit, ALAAMFit, default=True)
 def coefficients_of_one(fit: Estimates) -> list[Chart]:
     """The estimates with their 95% intervals."""
     return coefficients(ModelTable({"": fit}, {}))
 
 
-plots("coefficients", ERGMFit)(coefficients_of_one)
-
-
-@plots("trace", ERGMFit)
-def trace(fit: ERGMFit) -> list[Chart]:
+@plots("trace", ERGMFit, ALAAMFit)
+def trace(fit: ERGMFit | ALAAMFit) -> list[Chart]:
     """Each statistic less its observed value, along the chains that confirmed convergence."""
-    if fit.trace is None:
+    if (draws := fit.trace) is None:
         raise InputError("This model was fitted exactly, so it has no chains to trace.")
 
     def draw(axes: Axes, chains: np.ndarray) -> None:
@@ -80,7 +78,7 @@ def trace(fit: ERGMFit) -> list[Chart]:
         axes.yaxis.set_major_formatter(short)
 
     return [
-        Chart(short_label(name), partial(draw, chains=fit.trace[:, :, k]), (3.55, 1.5), margins=(0.5, 0.28))
+        Chart(short_label(name), partial(draw, chains=draws[:, :, k]), (3.55, 1.5), margins=(0.5, 0.28))
         for k, name in enumerate(fit.coef.index[:_MOST_TRACES])
     ]
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from tiewise.network.pairs import Pairs
 
 MOST_NODES = 2_000
+_UNCROWDED = 150
 Points = NDArray[np.float32]
 
 
@@ -32,7 +33,7 @@ def drawable(n: int, ties: Pairs) -> NDArray[np.intp]:
 
 
 def layout(n: int, ties: Pairs) -> Points:
-    """Return points in the unit disc, with isolated nodes on a ring outside the rest."""
+    """Return points in about the unit disc, with isolated nodes on a ring outside the rest."""
     matrix = adjacency(n, ties)
     tied = np.diff(matrix.indptr) > 0
     points = np.zeros((n, 2), np.float32)
@@ -40,6 +41,16 @@ def layout(n: int, ties: Pairs) -> Points:
         points[tied] = _spread(_settle(matrix[tied][:, tied])) * (1 if tied.all() else 0.85)
     angles = 2 * np.pi * (np.arange(np.count_nonzero(~tied)) + 0.3) / max(np.count_nonzero(~tied), 1)
     points[~tied] = np.column_stack([np.cos(angles), np.sin(angles)])
+    return _apart(points) if n <= _UNCROWDED else points
+
+
+def _apart(points: Points) -> Points:
+    """Nudge nodes that would cover each other."""
+    room = min(0.22, 1 / np.sqrt(len(points)))
+    for _ in range(25):
+        gaps = points[:, None] - points
+        lengths = np.hypot(gaps[..., 0], gaps[..., 1]) + 1e-9
+        points += (gaps * (np.maximum(room - lengths, 0) / lengths)[..., None]).sum(axis=1) / 3
     return points
 
 

@@ -19,6 +19,8 @@ from tiewise.report.plots.charts import BLUE, COLOURS, GREY, INK, Chart, key_bes
 from tiewise.report.plots.layout import Points, drawable, layout
 
 _MOST_CATEGORIES, _MOST_LABELS, _MOST_ARROWS, _MOST_CELLS, _MOST_LINES = 12, 30, 400, 400, 60_000
+_LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 7.5, "zorder": 4}
+_LABEL["bbox"] = {"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0}
 _UNKNOWN = {"color": "#c8c8c8", "marker": "X"}
 
 
@@ -67,7 +69,7 @@ class Colouring:
 _SCALE = colormaps["viridis"]
 
 
-@plots("network", Network)
+@plots("network", Network, default=True)
 def network(
     net: Network, color: str | None = None, numeric: bool | None = None, labels: bool | None = None
 ) -> list[Chart]:
@@ -92,7 +94,7 @@ def waves(panel: Panel, color: str | None = None, numeric: bool | None = None) -
     ]
 
 
-@plots("simulated", Model)
+@plots("simulated", Model, default=True)
 def simulated(
     model: Model, net: Network | None = None, color: str | None = None, seed: int | None = None
 ) -> list[Chart]:
@@ -133,7 +135,9 @@ def matrix(net: Network, by: str | None = None) -> list[Chart]:
                 line(edge, color=COLOURS[5], linewidth=0.5)
             axis.set_ticks((starts + counts / 2)[wide], [literal(names[k], 12) for k in found[wide]])
         axes.tick_params(length=0)
-        axes.tick_params("x", labelrotation=90)
+        axes.tick_params(
+            "x", labelrotation=90 * (sum(len(text.get_text()) + 1 for text in axes.get_xticklabels()) > 40)
+        )
         axes.set(ylabel="sender" * net.directed, xlabel="receiver" * net.directed)
 
     return [Chart("Ties, sorted by " + ("degree" if name is None else str(values.name)), draw, (4.4, 4.4))]
@@ -185,7 +189,7 @@ def _draw(
     else:
         colouring.scatter(axes, net, points, key, **style)
     for label, point in zip(net.labels[net.present], points[net.present], strict=True) if labels else ():
-        axes.annotate(literal(label, 16), point, (0, 6), textcoords="offset points", ha="center", fontsize=7, zorder=4)
+        axes.annotate(literal(label, 16), point, (0, 6.5), **_LABEL)
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.03 + (0.12 if labels else 0.04) * (high - low)
     axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]), ylim=(low[1] - margin[1] / 2 - 0.04, high[1] + margin[1]))

@@ -1,0 +1,51 @@
+"""The report in a real browser: no errors, no requests, nothing too wide, and users' text as text."""
+
+import shutil
+
+import pytest
+
+import tiewise as tw
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+NAME = "<b>$x$ & [red]"
+SECTIONS = ["Verdicts", "The data as read", "Could chance explain it?", "The dependence ladder"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright, from the dev extra")
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on the PATH")
+    with playwright.sync_playwright() as session:
+        yield session.chromium.launch(executable_path=program, args=QUIET)
+
+
+def opened(browser, study, folder):
+    study.write(path := folder / "report.html")
+    page, faults = browser.new_page(), []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(("data:", path.as_uri())) or faults.append(request.url))
+    page.goto(path.as_uri())
+    for width in (1280, 375):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0 && image.alt)")
+    assert "could not be drawn" not in page.inner_text("body") and not faults
+    return page
+
+
+def test_the_report_of_waves_has_its_six_parts_with_the_verdicts_first(browser, knecht, tmp_path):
+    page = opened(browser, knecht, tmp_path)
+    assert page.locator("h2").all_inner_texts() == [*SECTIONS, "Selection against influence", "Methods"]
+    assert page.locator(".badge").all_text_contents() == [verdict.label for verdict in knecht.verdicts.values()]
+    assert page.locator("pre").text_content() == knecht.script
+    assert page.locator("img").count() > 30 and "Schweinberger, M. (2012)" in page.inner_text("body")
+
+
+def test_labels_stay_text_on_the_page(browser, tmp_path):
+    sides = ["</td><script>alert(1)</script>", "=1+1"] * 8
+    net = tw.datasets.load("florentine").with_attributes(**{NAME: sides})
+    page = opened(browser, tw.study(net, same=NAME, draws=99, seed=1), tmp_path)
+    assert page.locator("script, h3 b, td b, th b").count() == 0
+    assert NAME in page.locator(".card h3").first.inner_text()
