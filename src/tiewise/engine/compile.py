@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numba
+import numba.extending
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from tiewise.engine import progress
@@ -42,6 +42,11 @@ def inline(function: Callable[..., Any]) -> Any:
 def guarded(function: Callable[..., Any]) -> Any:
     """Compile a user's function for compiled code to call. It may allocate, and its indices are checked."""
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, boundscheck=True, error_model="numpy")(function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """Define a function of compiled code by the machine code that it generates."""
+    return numba.extending.intrinsic(function)
 
 
 class SourceCache(FunctionCache):

@@ -10,9 +10,8 @@ from typing import Any
 
 import numba
 from numba import types
-from numba.extending import intrinsic
 
-from tiewise.engine.compile import SourceCache, inner
+from tiewise.engine.compile import SourceCache, inner, intrinsic
 
 
 def address(function: Callable[..., None], *arguments: Any) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiewise.engine.bits import count_ones
+from tiewise.engine.bits import count_ones, lowest_one
 from tiewise.engine.compile import guarded, inline, inner
 from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTable
 
@@ -110,7 +110,17 @@ def _place(g: Graph, row: int, node: int) -> Any:
 @inline
 def common(g: Graph, first: int, second: int) -> Any:
     """Put the nodes that two rows share at the start of ``g.found``, and return their number."""
-    return _intersect(g, first, second, np.int64(1))
+    words = g.bits.shape[1]
+    if words == 0 or words > 4 + degree(g, first) // 2 or g.mask < g.n:
+        return _intersect(g, first, second, np.int64(1))
+    count = 0
+    for word in range(words):
+        both = g.bits[np.uint64(first), word] & g.bits[np.uint64(second), word]
+        while both:
+            g.found[np.uint64(count)] = 64 * word + lowest_one(both)
+            both &= both - np.uint64(1)
+            count += 1
+    return count
 
 
 @inline

@@ -13,17 +13,15 @@ from tiewise.engine.compile import kernel
 from tiewise.engine.dispatch import address, call
 from tiewise.engine.random import Stream
 from tiewise.models.discrete import HUGE, Vector
+from tiewise.models.ergm.constraints import KEPT_DEGREES
 from tiewise.models.ergm.moves import exchange_ties, move_ties, toggle_ties
 from tiewise.models.ergm.space import Space
 from tiewise.models.ergm.state import CLOCK, HALT, TIES, Chain
 from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import new_changes, new_graph, visit
 
-_MOVES = {"": toggle_ties, "edges": move_ties, "degrees": exchange_ties}
+_MOVES = {"": toggle_ties, "edges": move_ties, **dict.fromkeys(KEPT_DEGREES, exchange_ties)}
 _SLICE = 200_000
-import os
-
-TUNE = [float(x) for x in os.environ.get("TUNE", "0.7,0.4").split(",")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +51,7 @@ class Law:
         closed, returned = space.structure
         return {
             "fixed": len(space.fixed_ties),
-            "stale": space.constraints.fixed == "degrees",
+            "kept": KEPT_DEGREES.get(space.constraints.fixed, 0),
             "caps": space.constraints.caps,
             "theta": self.theta,
             "taper": self.taper,
@@ -73,8 +71,8 @@ class Law:
             "spans": spans,
             "totals": totals,
             "guide": np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
-            "closing": TUNE[0] * closed**0.5 * (1 - TUNE[1] * returned),
-            "returning": TUNE[1] * returned,
+            "closing": 0.7 * closed**0.5 * (1 - 0.4 * returned),
+            "returning": 0.4 * returned,
         }
 
 

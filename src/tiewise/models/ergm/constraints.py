@@ -10,10 +10,14 @@ from tiewise.network import Network
 from tiewise.network.pairs import Pairs
 from tiewise.terms import arguments as check
 from tiewise.terms.attributes import mixing_cells
+from tiewise.terms.definition import kind_of
 from tiewise.terms.formula import Call, parse
 from tiewise.terms.products import Product
 
-_NAMES = ["edges", "degrees", "bd", "blocks", "observed"]
+OUT, IN = 1, 2
+KEPT_DEGREES = {"degrees": OUT | IN, "odegrees": OUT, "b1degrees": OUT, "idegrees": IN, "b2degrees": IN}
+"""Which ends of the ties keep their degrees."""
+_NAMES = ["edges", *KEPT_DEGREES, "bd", "blocks", "observed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +25,7 @@ class Constraints:
     """What every draw shares with the observed network, beyond the network's own masks and groups."""
 
     fixed: str = ""
-    """Empty, ``"edges"`` or ``"degrees"``."""
+    """Empty, ``"edges"``, or one of KEPT_DEGREES."""
     caps: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
     """Empty, or the largest degree of each row of the graph state."""
     blocks: tuple[Product, ...] = ()
@@ -50,20 +54,23 @@ def read_constraints(net: Network, text: str | None) -> Constraints:
             raise call.error(f"The constraint {call.name} takes no arguments.")
         elif call.name == "observed":
             raise call.error("Missing ties are allowed for by default. Remove this constraint.")
-        else:
+        elif (call.name[0] in "oi" and not net.directed) or (call.name[0] == "b" and not net.two_mode):
+            raise call.error(f"{call.name} does not suit a {kind_of(net)} network. Use degrees.")
+        elif call.name != ".":
             fixed.add(call.name)
-    kept = "degrees" if "degrees" in fixed else "edges" if "edges" in fixed else ""
+    by_ends = sorted(fixed - {"edges"})
+    kept = "degrees" if len(by_ends) > 1 else by_ends[0] if by_ends else "edges" if fixed else ""
     if kept and len(net.missing):
         raise InputError(f"With missing ties the {kept} are not known, so they cannot be fixed. Remove the constraint.")
-    if kept == "degrees" and (blocks or len(net.impossible) or len(net.forced)):
+    if by_ends and (blocks or len(net.impossible) or len(net.forced)):
         raise InputError(
             "Fixed degrees cannot be combined with blocks or with impossible or forced pairs, since the sampler could "
             "not then reach every network. Use sender, receiver or sociality terms in place of the constraint."
         )
-    if kept == "edges" and len(caps):
+    if kept not in ("", "degrees") and len(caps):
         raise InputError(
-            "Fixed edges cannot be combined with bd, since the sampler could not then reach every network. Use the "
-            "term edges in place of the constraint."
+            f"Fixed {kept} cannot be combined with bd, since the sampler could not then reach every network. "
+            "Remove one of the two constraints."
         )
     return Constraints(kept, caps[:0] if kept else caps, tuple(blocks))
 

@@ -38,9 +38,7 @@ def direct_draws(law: Law, count: int, seed: int, unit: int) -> Iterator[Pairs]:
     if rates.sum() > 2 * MAX_TIES:
         raise InputError(_TOO_DENSE)
     for _ in range(count):
-        a, tails, b, heads = np.repeat(kinds.spans, rng.poisson(rates), axis=0).T
-        i, j = a + rng.integers(tails), b + rng.integers(heads - (a == b))
-        ties = sets.canonical(kinds.members[np.column_stack([i, j + ((a == b) & (j >= i))])], space.net.directed > both)
+        ties = sets.canonical(kinds.darts(rng.poisson(rates), rng), space.net.directed and not both)
         if both:
             state = (rng.random(len(ties))[:, None] > shares[kinds.of(ties), :2]).sum(axis=1)
             ties = np.concatenate([ties[state != 1], ties[state != 0, ::-1]])

@@ -101,10 +101,11 @@ class Ensemble:
                 raise RanAway(law.theta, series[-1, :-1], int(series[-1, -1]))
         return np.stack([series for series, _ in results])
 
-    def draw(self, law: Law, free: Mask, size: float, steps: float = 0, *, settled: bool = True) -> Draws:
+    def draw(self, law: Law, free: Mask, size: float, steps: float = 0, *, settled: bool, aim: Vector | None) -> Draws:
         """Draw for at least ``steps`` in all, and until every free statistic has this effective sample size.
 
-        The start of the run is dropped: one correlation time, or a third if the chains have not ``settled``.
+        The start of the run is dropped: one correlation time, or a third if the chains have not ``settled``. It ends
+        early if the statistics plainly miss their ``aim``.
         """
         chains, most = len(self.states), _DRAWS + 8 * int(free.sum())
         length = max(max(steps, 1.15 * size * self.memory) / chains + self.memory, 3 * self.space.sweep, 2000)
@@ -118,10 +119,27 @@ class Ensemble:
             series = np.concatenate([series, self.advance(law, wanted, interval)], axis=1)
             dropped = series.shape[1] // 3
             kept = series[:, min(dropped, int(self.memory / interval) + 1) if settled and self.memory else dropped :]
+            _refuse_stragglers(law, kept)
             times = correlation_time(kept[:, :, :-1][:, :, free])
             self.memory, sizes = interval * times.max(), chains * kept.shape[1] / times
             slowest = int(np.flatnonzero(free)[times.argmax()])
             progress.report(f"round {self.rounds}, effective sample size {sizes.min():.0f} of {size:.0f}")
-            if sizes.min() >= size:
+            if sizes.min() >= size or (aim is not None and _misses(kept[:, :, :-1][:, :, free] - aim[free], sizes)):
                 return Draws(law.theta, kept[:, :, :-1], kept[:, :, -1], chains * kept.shape[1] * interval, sizes)
             length = series.shape[1] * interval * min(max(1.15 * size / sizes.min(), 1.3), 3)
+
+
+def _misses(gaps: Vector, sizes: Vector) -> bool:
+    ratios = np.abs(gaps.mean(axis=(0, 1))) - gaps.std(axis=(0, 1)) * (0.5 + 3 / np.sqrt(sizes))
+    return bool(sizes.min() >= 8 and ratios.max() > 0)
+
+
+def _refuse_stragglers(law: Law, series: Vector) -> None:
+    """Raise RanAway if chains that each mix well have settled on quite different numbers of ties."""
+    ties = series[:, series.shape[1] // 2 :, -1]
+    means, spreads = ties.mean(axis=1), ties.std(axis=1)
+    high, low = means.argmax(), means.argmin()
+    apart = means[high] - means[low] > 2 * (spreads[high] + spreads[low]) > 0
+    if apart and all(ties.shape[1] > 15 * correlation_time(ties[k, None, :, None])[0] for k in (high, low)):
+        far = series[np.abs(means - law.space.net.n_ties).argmax(), -1]
+        raise RanAway(law.theta, far[:-1], int(far[-1]))

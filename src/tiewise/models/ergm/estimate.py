@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tiewise.engine.work import Runner
-from tiewise.models.discrete import Mask, Vector, null_space
+from tiewise.models.discrete import Mask, Vector, invert, null_space
 from tiewise.models.ergm import failures, taper
 from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.checkpoint import Journal
@@ -73,7 +73,7 @@ class _Search:
 
     def __post_init__(self) -> None:
         problem, seed, sweep = self.problem, self.journal.seed, self.problem.space.sweep
-        budget = max(min(max(1e5 * sweep, 1e8), 6e8), 2000 * sweep)
+        budget = max(min(max(4e5 * sweep, 1e8), 6e8), 2000 * sweep)
         spaces = [problem.space] if problem.given is None else [problem.space, problem.given]
         self.chains = [Ensemble(space, self.runner, self.journal, (seed, k), budget) for k, space in enumerate(spaces)]
         self.theta, self.centre, self.scales = problem.start, problem.observed, taper.Scales.of(problem)
@@ -82,21 +82,20 @@ class _Search:
         self.tolerance = 0.05 if problem.space.net.n_nodes < LARGE else min(max(0.05 * (ties / 3e4) ** 0.5, 0.05), 0.2)
         self.least_size = max(0.3 / self.tolerance**2, 5 * count, 30)
 
-    def draw(self, strength: Vector, free: Mask, size: float, steps: float = 0, settled: bool = True) -> Evidence:
-        problem, given = self.problem, []
+    def draw(
+        self, strength: Vector, free: Mask, size: float, steps: float = 0, *, settled: bool = True, trial: bool = False
+    ) -> Evidence:
+        """Draw at the present theta. A ``trial`` ends early if that is plainly far off."""
+        problem, given, aim = self.problem, [], self.problem.observed
         if problem.given is not None:
             law = Law(problem.given, self.theta, strength * settled, self.centre)
-            given = [
-                self.chains[1].draw(
-                    law, free, max(2 * size, 4 * steps / max(self.chains[0].memory, 1)), settled=settled
-                )
-            ]
-            if not settled:
-                self.centre = given[0].series.mean(axis=(0, 1))
+            enough = max(2 * size, 4 * steps / max(self.chains[0].memory, 1))
+            given = [self.chains[1].draw(law, free, enough, settled=settled, aim=None)]
+            aim = given[0].series.mean(axis=(0, 1))
+            self.centre = self.centre if settled else aim
         law = Law(problem.space, self.theta, strength, self.centre)
-        evidence = Evidence(
-            free, problem.observed, [self.chains[0].draw(law, free, size, steps, settled=settled)], given
-        )
+        model = self.chains[0].draw(law, free, size, steps, settled=settled, aim=aim if trial else None)
+        evidence = Evidence(free, problem.observed, [model], given)
         if DEBUG:
             print(
                 f"  size {size:.0f} got {evidence.model[0].sizes.min():.0f} sweeps {evidence.model[0].steps / problem.space.sweep:.0f} tau {self.chains[0].memory / problem.space.sweep:.1f} d {evidence.at(self.theta).distance:.2f} rounds {self.chains[0].rounds}",
@@ -112,23 +111,25 @@ class _Search:
         free[list(self.problem.design.decays)] = not self.first
         per_tie, size = 0.02 if self.first else 0.0, 12.0 + 2 * free.sum()
         self.first = False
-        for _ in range(80):
+        for _ in range(60):
             strength = np.maximum(taper.guiding(self.problem, self.scales, per_tie, least), floor if len(floor) else 0)
-            evidence = self.draw(strength * free, free, size / (2 * least) ** 0.5, settled=False)
-            score = self.informative(evidence.at(self.theta), free)
-            self.move(score.step / max(1, score.distance / max(2, 0.3 * ties**0.5)), free)
-            if score.distance**2 < 1 + 3 * free.sum() / score.model.size:
+            evidence = self.draw(strength * free, free, size / (2 * least) ** 0.5, settled=False, trial=True)
+            score = evidence.at(self.theta)
+            step, damped = _trusted_step(score, self.scales, free)
+            self.move(step, free)
+            if not damped and score.distance**2 < 1 + 3 * free.sum() / score.model.size:
                 if per_tie * ties <= least and (free == self.problem.free).all():
                     return
                 per_tie, free = per_tie / 16, self.problem.free
-        raise failures.no_maximum(self.problem, score, free)
+        self.informative(score, evidence.free)
+        raise TooSlow(int(np.flatnonzero(evidence.free)[np.abs(score.step * np.diag(score.model.cov) ** 0.5).argmax()]))
 
     def settle(self, strength: Vector) -> Estimate:
         """Draw until the estimate is precise enough, and fresh draws agree with it."""
         free, strays = self.problem.free, 0
         self.chains[0].memory = 0.0
         first_size = min(20.0 + 3 * free.sum(), self.least_size)
-        pool = self.draw(strength, free, first_size)
+        pool = self.draw(strength, free, first_size, trial=True)
         for _ in range(60):
             self.informative(pool.at(self.theta), free)
             score, at_top = pool.maximum(self.theta)
@@ -171,7 +172,7 @@ class _Search:
         noise = score.error_variance(score.inverse_information * units[free])
         law = Law(self.problem.space, self.theta, strength, self.centre if len(strength) else _NO_TAPER)
         if not len(strength):
-            check_modes(self.problem, law, fresh.model[0], self.chains[0])
+            check_modes(law, fresh.model[0], self.chains[0])
         return Estimate(self.problem, law, cov + np.diag(noise), np.sqrt(noise), fresh, self.chains[0].memory)
 
     def move(self, step: Vector, free: Mask, slack: float = 0.0) -> None:
@@ -199,6 +200,17 @@ class _Search:
         if null_space(score.model.cov).any():
             raise failures.no_maximum(self.problem, score, free)
         return score
+
+
+def _trusted_step(score: Score, scales: taper.Scales, free: Mask) -> tuple[Vector, bool]:
+    """Return Newton's step, damped until it changes no observed tie's log-odds by much, and whether it was damped."""
+    rows = np.vstack([scales.rows[:, free], np.diag(np.sqrt(scales.typical[free]) / 2)])
+    information, ridge = score.information, rows.T @ rows * scales.total[free].max() / (rows**2).sum(axis=0).max()
+    for damping in [1e-9, *(1e-3 * 2.0 ** np.arange(60))]:
+        step = invert(information + damping * ridge) @ score.gap
+        if np.abs(rows @ step).max() <= 3:
+            break
+    return step, damping > 1e-9
 
 
 def _covariance(score: Score, strength: Vector | float) -> Vector:

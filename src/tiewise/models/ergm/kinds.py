@@ -44,6 +44,12 @@ class Kinds:
     def of(self, pairs: NDArray[np.integer]) -> Ints:
         return self.grid[self.rows[pairs[:, 0]] + self.columns[pairs[:, 1]]]
 
+    def darts(self, counts: NDArray[np.int64], rng: np.random.Generator) -> Pairs:
+        """Return this many pairs of each kind, drawn with replacement."""
+        a, tails, b, heads = np.repeat(self.spans, counts, axis=0).T
+        i, j = a + rng.integers(tails), b + rng.integers(heads - (a == b))
+        return self.members[np.column_stack([i, j + ((a == b) & (j >= i))])]
+
     def log_odds(self, theta: NDArray[np.float64], reciprocal: bool) -> NDArray[np.float64]:
         """Return each kind's log-odds of a lone tie, or what a tie back adds to them."""
         return (theta[self.places] * self.values) @ (self.reciprocal == reciprocal)

@@ -4,25 +4,29 @@ Along a path of laws, the log-likelihood's derivative is a difference of two exp
 integrates it, and each node gets draws in proportion to its share of the error.
 """
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tiewise.engine import progress
+from tiewise.engine.random import stream
 from tiewise.engine.work import Runner
 from tiewise.errors import EstimationError
 from tiewise.models.discrete import HUGE, Vector, invert
-from tiewise.models.ergm.chain import Law
-from tiewise.models.ergm.ensemble import runaway_bounds, walk
+from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.controls import control_interval, run_with_controls, without_controls
+from tiewise.models.ergm.ensemble import runaway_bounds
 from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.series import variance_of_mean
 from tiewise.network.pairs import Pairs
 
 TOLERANCE = 0.25
-BUDGET = 4e8
-"""The steps after which the default search for that tolerance ends."""
-_DRAWS = 1024
+_CHEAP = 4e6
+"""The steps that are spent on a smaller error than the tolerance, down to 0.1."""
+_BUDGET = 4e8
+"""The steps after which the default search for the tolerance ends."""
 import os
 
 DEBUG = os.environ.get("DEBUG")
@@ -86,50 +90,87 @@ def _path(problem: Problem, law: Law, cov: Vector, bent: bool) -> Iterator[_Node
         yield _Node(replace(law, theta=theta), w * (whole + (1 - 2 * t) * bend), none)
 
 
-def _measure(node: _Node, ties: Pairs, path: tuple[int, ...], burn: float, steps: float) -> tuple[Vector, Pairs] | None:
-    """The unit of work: return the integrand's mean, that mean's variance and the steps behind it, and the last ties."""
+def _measure(
+    node: _Node, ties: Pairs, path: tuple[int, ...], burn: int, count: int, interval: int, controlled: bool
+) -> tuple[Vector, Pairs] | None:
+    """The unit of work: return rows of the integrand and any controls, and the last ties; or None if they run away."""
     space = node.law.space
-    interval = max(int(steps / _DRAWS), space.sweep // 16, 1)
-    skipped, count = int(burn / interval), max(int(steps / interval), 32)
-    bounds = (0, space.n_pairs) if space.constraints.dependent else runaway_bounds(space)
-    series, ties = walk(node.law, ties, path, skipped + count, interval, (0, 2 * bounds[1]))
-    if len(series) < skipped + count:
+    most = space.n_pairs if space.constraints.dependent else 2 * runaway_bounds(space)[1]
+    walker = Walker(node.law, ties, stream(*path), (0, most))
+    walker.run(int(burn > 0), burn)
+    series, *controls = run_with_controls(walker, count, interval) if controlled else [walker.run(count, interval)]
+    if walker.ran_away:
         return None
-    values = node.integrand(series[skipped:, :-1])
-    return np.array([values.mean(), variance_of_mean(values[None, :, None])[0], count * interval]), ties
+    return np.column_stack([node.integrand(series[:, :-1]), *controls]), walker.free_ties
+
+
+@dataclass(eq=False)
+class _Tally:
+    """A node's chain, and what it has drawn so far."""
+
+    node: _Node
+    ties: Pairs
+    burn: int
+    interval: int
+    controlled: bool
+    rows: Vector = field(default_factory=lambda: np.zeros(0))
+    mean: float = 0.0
+    variance: float = 0.0
+
+    @property
+    def steps(self) -> int:
+        return len(self.rows) * self.interval
+
+    def add(self, rows: Vector, ties: Pairs) -> None:
+        self.rows, self.ties, self.burn = np.concatenate([self.rows.reshape(-1, rows.shape[1]), rows]), ties, 0
+        values = without_controls(self.rows[:, 0], self.rows[:, 1:]) if self.controlled else self.rows[:, 0]
+        self.mean, self.variance = values.mean(), variance_of_mean(values[None, :, None])[0]
+
+
+def _begin(node: _Node, memory: float, affordable: float) -> tuple[_Tally, float]:
+    """Return a node's tally and the length of its first run, which must be long enough to measure its own error."""
+    sweep, interval = node.law.space.sweep, control_interval(node.law)
+    controlled_steps = (40 + 20 * len(node.along)) * interval
+    controlled = 0 < controlled_steps < affordable
+    steps = max(20 * sweep, 4 * memory, 10_000, controlled * controlled_steps)
+    burn = int(max(12 * sweep, 1.5 * memory))
+    return _Tally(node, node.law.space.free_ties, burn, interval if controlled else sweep // 2, controlled), steps
 
 
 def _integrate(
     nodes: list[_Node], memory: float, seed: int, runner: Runner, tolerance: float | None
 ) -> tuple[float, float] | None:
     """Return the sum of the nodes' means and its error, or None if a chain runs away."""
-    states, sweeps = [node.law.space.free_ties for node in nodes], np.array([node.law.space.sweep for node in nodes])
-    memories = memory * sweeps / sweeps.max(initial=1)
-    burn, wanted = np.maximum(12 * sweeps, 1.5 * memories), np.maximum(np.maximum(20 * sweeps, 4 * memories), 10_000)
-    sums, noises, done = np.zeros((3, len(nodes)))
-    goal, budget = (0.96 * (tolerance or TOLERANCE)) ** 2, np.inf if tolerance else BUDGET
-    for turn in range(100):
-        chosen = [k for k in np.argsort(-wanted, kind="stable") if wanted[k] > 0]
-        units = [(nodes[k], states[k], (seed, 2, turn, k), burn[k] * (turn == 0), wanted[k]) for k in chosen]
-        for k, result in zip(chosen, runner.map(_measure, units), strict=True):
+    budget = np.inf if tolerance else _BUDGET
+    begun = [_begin(n, memory * n.law.space.sweep / nodes[0].law.space.sweep, budget / len(nodes)) for n in nodes]
+    tallies, wanted = [tally for tally, _ in begun], np.array([steps for _, steps in begun])
+    for turn in itertools.count():
+        chosen = [(k, tallies[k]) for k in np.argsort(-wanted, kind="stable") if wanted[k] > 0]
+        units = [
+            (t.node, t.ties, (seed, 2, turn, k), t.burn, int(wanted[k] / t.interval) + 1, t.interval, t.controlled)
+            for k, t in chosen
+        ]
+        for (_, tally), result in zip(chosen, runner.map(_measure, units), strict=True):
             if result is None:
                 return None
-            (mean, variance, steps), states[k] = result
-            sums[k], noises[k], done[k] = sums[k] + mean * steps, noises[k] + variance * steps**2, done[k] + steps
-        variance = (noises / done**2).sum()
+            tally.add(*result)
+        done, variances = np.array([t.steps for t in tallies]), np.array([t.variance for t in tallies])
+        spreads, error = np.sqrt(variances * done), float(np.sqrt(variances.sum()))
         if DEBUG:
             print(
                 "  ll",
-                (sums / done).sum(),
-                variance**0.5,
-                (done / sweeps).round(),
-                np.sqrt(noises / done / sweeps).round(1),
+                sum(t.mean for t in tallies),
+                error,
+                (done / nodes[0].law.space.sweep).round(),
+                (spreads / nodes[0].law.space.sweep ** 0.5).round(1),
+                [t.interval * t.controlled for t in tallies][::4],
             )
-        progress.report(f"log-likelihood within {variance**0.5:.2f}")
-        if variance <= goal or done.sum() > 0.9 * budget:
+        progress.report(f"log-likelihood within {error:.2f}")
+        goal = tolerance or float(np.clip(spreads.sum() / _CHEAP**0.5, 0.4 * TOLERANCE, TOLERANCE))
+        if error <= goal or done.sum() > 0.9 * budget:
             break
-        spreads = np.sqrt(noises / done)
-        total = min(1.05 * spreads.sum() ** 2 / goal, budget, 8 * done.sum())
+        total = min((1.04 * spreads.sum() / goal) ** 2, budget, 8 * done.sum())
         wanted = np.maximum(total * spreads / spreads.sum() - done, 0)
-        wanted = np.where(wanted > 0, np.maximum(wanted, done / 4), 0) if wanted.any() else done / 4
-    return float((sums / done).sum()), float(np.sqrt(variance))
+        if wanted.sum() < 0.1 * done.sum():
+            wanted = 0.1 * done.sum() * spreads / spreads.sum()
+    return float(sum(tally.mean for tally in tallies)), error

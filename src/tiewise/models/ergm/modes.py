@@ -4,20 +4,18 @@ Chains started at the data can stay there for longer than any run, though the mo
 """
 
 import numpy as np
-from scipy.special import entr
 
+from tiewise.engine.random import generator
 from tiewise.models.discrete import HUGE
 from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import row_degrees
 from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway, runaway_bounds, walk
-from tiewise.models.ergm.problem import Problem
-from tiewise.models.ergm.space import Space
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs, no_pairs
 
 
-def check_modes(problem: Problem, law: Law, draws: Draws, chains: Ensemble) -> None:
-    """Raise RanAway if the draws avoid the observed number of ties, or if a distant start finds a likelier mode."""
+def check_modes(law: Law, draws: Draws, chains: Ensemble) -> None:
+    """Raise RanAway if a chain from a distant start stays in a likelier mode."""
     space, fixed = law.space, len(law.space.fixed_ties)
     if space.constraints.fixed:
         return
@@ -29,18 +27,22 @@ def check_modes(problem: Problem, law: Law, draws: Draws, chains: Ensemble) -> N
     steps = int(max(4 * chains.memory, 20 * space.sweep))
     units = [(law, ties, (*chains.path, 0, k), 2, steps, bounds) for k, (ties, bounds) in enumerate(starts)]
     for series, ties in chains.runner.map(walk, units, small=space.sweep < 500):
-        if not low <= len(ties) <= high:
-            gain = np.where(np.abs(law.theta) < HUGE / 1e3, law.theta, 0) @ (
-                series[-1, :-1] - draws.series.mean((0, 1))
-            )
-            if len(ties) > ceiling or gain + _entropy(space, len(ties)) > _entropy(space, middle):
-                raise RanAway(law.theta, series[-1, :-1], fixed + len(ties))
+        stuck = not low <= len(ties) <= high
+        if stuck and (len(ties) > ceiling or _log_mass(law, ties) > _log_mass(law, chains.states[0])):
+            raise RanAway(law.theta, series[-1, :-1], fixed + len(ties))
 
 
-def _entropy(space: Space, ties: float) -> float:
-    """Return about the log of the number of graphs with this many free ties."""
-    density = ties / space.n_pairs
-    return float(space.n_pairs * (entr(density) + entr(1 - density)))
+def _log_mass(law: Law, free_ties: Pairs) -> float:
+    """Return about the log of the total weight of a graph's mode: its own weight over its pseudo-likelihood."""
+    space, rng = law.space, generator(0)
+    ties, theta = np.concatenate([space.fixed_ties, free_ties]), np.where(np.abs(law.theta) < HUGE / 1e3, law.theta, 0)
+    rate = min(20, 2e6 / space.kinds.sizes.sum() / (10 + len(theta)))
+    others = sets.orient(space.kinds.darts(rng.poisson(rate * space.kinds.sizes), rng), space.net.directed)
+    others = sets.without(others[space.is_free(others)], sets.canonical(ties, directed=True))
+    tied, untied = (space.design.rows(pairs, ties) @ law.theta for pairs in (free_ties, others))
+    return float(
+        theta @ space.design.statistics(ties) + np.logaddexp(0, -tied).sum() + np.logaddexp(0, untied).sum() / rate
+    )
 
 
 def _planted(law: Law) -> Pairs:

@@ -7,6 +7,7 @@ import numpy as np
 from tiewise.engine.compile import inner
 from tiewise.engine.graph import add, degree, has, member, remove
 from tiewise.engine.random import below, uniform
+from tiewise.models.ergm.constraints import IN, OUT
 from tiewise.models.ergm.state import (
     CLOCK,
     TIES,
@@ -98,7 +99,7 @@ def move_ties(c: Chain, until: int) -> None:
 
 
 def exchange_ties(c: Chain, until: int) -> None:
-    """Keep every degree: add a proposed a→d in place of some a→b and e→d, and add e→b too.
+    """Keep degrees: add a proposed a→d in place of some a→b, or of some e→d, or of both and with e→b added too.
 
     Where b and e are one node of a directed 3-cycle, reverse that cycle: without this, some graphs are out of reach.
     """
@@ -106,11 +107,15 @@ def exchange_ties(c: Chain, until: int) -> None:
     while c.counters[CLOCK] < until and not halts(c):
         c.counters[CLOCK] += 4
         a, d = propose_pair(c, uniform(c.rng))
-        if not can_add(c, a, d) or degree(g, a) == 0 or degree(g, d + g.back) == 0:
+        if not can_add(c, a, d) or _replaceable(c, a, d) == 0:
             continue
-        b, e = random_member(c, a), random_member(c, d + g.back)
+        b = random_member(c, a) if c.kept & OUT else d
+        e = random_member(c, d + g.back) if c.kept & IN else a
         pending[0, 0], pending[0, 1], pending[1, 0], pending[1, 1] = a, b, e, d
-        if b != e and not has(g, e, b):
+        if c.kept != OUT | IN:
+            pending[0, 0], pending[1, 0] = e, a
+            _try_exchange(c, np.int64(1))
+        elif b != e and not has(g, e, b):
             pending[2, 0], pending[2, 1], pending[3, 0], pending[3, 1] = a, d, e, b
             _try_exchange(c, np.int64(2))
         elif b == e and g.back and has(g, d, a) and not has(g, b, a) and not has(g, d, b):
@@ -144,11 +149,18 @@ def _try_exchange(c: Chain, count: int) -> None:
 @inner
 def _exchange_chance(c: Chain, first: int, count: int) -> float:
     """Return the chance of proposing to add these pending pairs: any of them can start the exchange."""
-    g, chance = c.graph, 0.0
+    chance = 0.0
     for k in range(first, first + count):
         i, j = _pending(c, k)
-        chance += proposal_chance(c, i, j, kind_of(c, i, j), np.int64(0)) / (degree(g, i) * degree(g, j + g.back))
+        chance += proposal_chance(c, i, j, kind_of(c, i, j), np.int64(0)) / _replaceable(c, i, j)
     return chance
+
+
+@inner
+def _replaceable(c: Chain, i: int, j: int) -> Any:
+    """Return the number of ways to choose the ties that a new one replaces."""
+    g = c.graph
+    return (degree(g, i) if c.kept & OUT else 1) * (degree(g, j + g.back) if c.kept & IN else 1)
 
 
 @inner

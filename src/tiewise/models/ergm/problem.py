@@ -95,6 +95,12 @@ def _checked(problem: Problem, solved: Mask) -> Problem:
             f"The infinite offset {some(unmet)} can only be -inf, for a count that is 0 in the observed network. "
             "Give it a finite value, or mark pairs as impossible or forced."
         )
+    lone, back = (problem.space.kinds.log_odds(problem.start, reciprocal) for reciprocal in (False, True))
+    if ((back > HUGE / 1e3) & (lone < -HUGE / 1e3) & (problem.space.sizes > 0)).any():
+        raise EstimationError(
+            "Every tie is returned, so reciprocity has no finite estimate and the network is in effect undirected. "
+            "Symmetrise it, and fit the undirected model."
+        )
     if problem.given is not None:
         least &= ~_wander(problem.given, problem.start).any(axis=0)
     least &= problem.free & ~solved

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -107,10 +108,14 @@ class Score:
         return 1 - np.linalg.eigvals(invert(self.model.cov) @ self.data.cov).real
 
     @property
-    def inverse_information(self) -> Vector:
+    def information(self) -> Vector:
         """Where noise or missing pairs leave next to no information, this assumes some, to keep steps short."""
         lost = 1 - self.retained.min() if self.data.cov.any() else 0
-        return invert(self.model.cov - self.data.cov * 0.98 / max(lost, 0.98))
+        return self.model.cov - self.data.cov * 0.98 / max(lost, 0.98)
+
+    @cached_property
+    def inverse_information(self) -> Vector:
+        return invert(self.information)
 
     @property
     def step(self) -> Vector:

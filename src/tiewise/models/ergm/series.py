@@ -16,8 +16,8 @@ def correlation_time(series: Vector) -> Vector:
     spectrum = np.fft.rfft(deviations.transpose(2, 0, 1), size)
     covariances = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).sum(axis=1), size)[:, : length - length % 2]
     pairs = np.minimum.accumulate(covariances[:, ::2] + covariances[:, 1::2], axis=1).clip(0)
-    variances = covariances[:, 0]
-    return np.maximum(2 * pairs.sum(axis=1) / np.where(variances > 0, variances, np.inf) - 1, 1)
+    varies = np.ptp(series, axis=(0, 1)) > 1e-9 * np.abs(series[0, 0])  # by more than rounding
+    return np.maximum(2 * pairs.sum(axis=1) / np.where(varies, covariances[:, 0], np.inf) - 1, 1)
 
 
 def variance_of_mean(series: Vector) -> Vector:

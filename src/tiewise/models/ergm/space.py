@@ -92,13 +92,13 @@ class Space:
     def structure(self) -> tuple[float, float]:
         """The shares of observed ties that close a two-path and that are returned, where the model may favour that."""
         net, ties = self.net, self.free_ties[:: 1 + len(self.free_ties) // 5000]
-        if self.only or net.two_mode or not len(ties):
+        if self.only or net.two_mode or not len(ties) or self.constraints.fixed == "idegrees":
             return 0.0, 0.0
         closing = any(term.statistics.parts for term in self.design.terms)
-        closed = (shared_partners(net, ties) > 0).mean() if closing else 0.0
+        closed = (_two_paths(net, ties) > 0).mean() if closing else 0.0
         returned = sets.contains(net.pairs, ties[:, ::-1]).mean() if self.kinds.reciprocal.any() else 0.0
         return float(closed), float(returned)
 
 
-def shared_partners(net: Network, pairs: Pairs) -> NDArray[np.float64]:
+def _two_paths(net: Network, pairs: Pairs) -> NDArray[np.float64]:
     return build(net, (Call("shared_partners"),), predictors=True).rows(pairs)[:, 0]

@@ -26,8 +26,8 @@ class Chain(Record):
     ties: IntTable
     """Every tie, in no order, but with the ``fixed`` ones first."""
     fixed: int
-    stale: int
-    """Whether ``ties`` may lag behind the graph, while still listing each node as often as its degree."""
+    kept: int
+    """Which ends keep their degrees. If any, ``ties`` lags behind the graph, and is right only in those ends."""
     pending: IntTable
     fewest: int
     most: int
@@ -78,12 +78,17 @@ def tie_at(c: Chain, slot: int) -> tuple[Any, Any]:
 
 
 @inline
-def can_add(c: Chain, i: int, j: int) -> bool:
-    """Say whether a pair within a group is free, has no tie, and has room for one."""
-    g = c.graph
-    if i == j or kind_of(c, i, j) < 0 or has(g, i, j):
+def is_free(c: Chain, i: int, j: int) -> bool:
+    """Say whether the space lets a pair within a group change."""
+    if i == j or kind_of(c, i, j) < 0:
         return False
-    if len(c.list_heads) and (search(c.list_heads, c.list_starts[i], c.list_starts[i + 1], j) >= 0) != c.only:
+    return len(c.list_heads) == 0 or (search(c.list_heads, c.list_starts[i], c.list_starts[i + 1], j) >= 0) == c.only
+
+
+@inline
+def can_add(c: Chain, i: int, j: int) -> bool:
+    g = c.graph
+    if not is_free(c, i, j) or has(g, i, j):
         return False
     return len(c.caps) == 0 or (degree(g, i) < c.caps[i] and degree(g, j + g.back) < c.caps[j + g.back])
 
@@ -117,7 +122,7 @@ def propose_pair(c: Chain, u: float) -> tuple[Any, Any]:
         end = below(c.rng, 2 * count)
         side = np.uint64(0 if g.back else end & 1)
         i = np.int64(c.ties[np.uint64(end >> 1), side])
-        k = random_member(c, i) if c.stale else np.int64(c.ties[np.uint64(end >> 1), np.uint64(1) - side])
+        k = random_member(c, i) if c.kept else np.int64(c.ties[np.uint64(end >> 1), np.uint64(1) - side])
         others = degree(g, k) - (g.back == 0)
         if u >= c.closing:
             i, j = k, i

@@ -12,19 +12,21 @@ from tiewise.models.ergm.problem import Problem
 class Scales:
     """How much the observed ties change each statistic. These carry the statistics' units."""
 
+    rows: Vector
+    """The changes of the ties, or of an even sample of them."""
     total: Vector
-    """The sum of the squared changes."""
+    """The sum of all ties' squared changes."""
     typical: Vector
-    """Their mean, over the ties that change the statistic at all."""
+    """The squared change of the ties that make up most of that sum."""
 
     @classmethod
     def of(cls, problem: Problem) -> "Scales":
         ties = problem.space.free_ties
         stride = 1 + len(ties) * (20 + len(problem.free)) // 2_000_000
-        squares = problem.design.rows(ties[::stride]) ** 2
-        changed = np.count_nonzero(squares, axis=0)
-        typical = np.where(changed, squares.sum(axis=0) / np.maximum(changed, 1), 1)
-        return cls(typical * np.maximum(changed * stride, 1), typical)
+        rows = problem.design.rows(ties[::stride])
+        total = (rows**2).sum(axis=0)
+        typical = np.divide((rows**4).sum(axis=0), total, out=np.ones(len(total)), where=total > 0)
+        return cls(rows, np.maximum(total * stride, typical), typical)
 
 
 def published(problem: Problem, scales: Scales) -> Vector:

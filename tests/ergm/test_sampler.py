@@ -1,0 +1,150 @@
+"""Each sampler against the exact distribution over its whole sample space."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from enumeration import agrees, all_graphs, key, statistics, tiny
+from scipy.special import softmax
+from scipy.stats import chi2
+from shared_data import network
+
+import tiewise as tw
+from tiewise.engine.random import stream
+from tiewise.models.ergm import chain, controls, space
+from tiewise.models.ergm.constraints import Constraints, read_constraints
+from tiewise.models.ergm.series import variance_of_mean
+from tiewise.terms.design import build
+
+KITE = [(0, 1), (0, 2), (1, 2), (2, 3)]
+ARROWS = [(0, 1), (1, 0), (1, 2), (0, 2), (2, 3)]
+CIRCUIT = "edges + nodematch('sex') + gwesp(0.5, fixed=TRUE)"
+DIRECTED = "edges + nodeicov('age') + mutual + ttriple"
+
+
+def degrees(ties, *columns):
+    return np.bincount(ties[:, columns].ravel(), minlength=8).tolist()
+
+
+def same_degrees(net, *ends):
+    return lambda ties: all(degrees(ties, *end) == degrees(net.pairs, *end) for end in ends)
+
+
+def assert_distribution(draws, graphs, scores):
+    counts, expected = Counter(map(key, draws)), softmax(scores)
+    seen = np.array([counts.pop(key(ties), 0) for ties in graphs])
+    assert not counts, "a draw lies outside the sample space"
+    expected *= seen.sum()
+    cells = np.where(expected < 5, 0, np.arange(1, len(graphs) + 1))
+    seen, expected = np.bincount(cells, seen), np.bincount(cells, expected)
+    used = expected > 0
+    assert chi2.sf(((seen - expected)[used] ** 2 / expected[used]).sum(), used.sum() - 1) > 0.001
+
+
+def walk(law, count=20_000):
+    walker = chain.Walker(law, law.space.free_ties, stream(1))
+    for _ in range(count):
+        last = walker.run(1, 300)[0, :-1]
+        yield walker.ties
+    assert last == pytest.approx(law.space.design.statistics(walker.ties), abs=1e-6)
+
+
+PLAIN, ARCS = tiny(5, KITE, False), tiny(4, ARROWS, True)
+SIX = tiny(6, [*KITE, (3, 4), (4, 5), (3, 5)], False)
+CYCLE = tiny(4, [(0, 1), (1, 2), (2, 0), (0, 3), (1, 3), (2, 3)], True)
+MODES = tiny(6, [(0, 3), (0, 4), (1, 3), (2, 5), (2, 4)], False, first_mode=3)
+CASES = {
+    "undirected": (PLAIN, CIRCUIT, [-1.2, 0.6, 0.5], None, None),
+    "often empty": (PLAIN, CIRCUIT, [-3, 0.6, 1], None, None),
+    "often complete": (PLAIN, CIRCUIT, [1, 0.6, 0.3], None, None),
+    "directed": (ARCS, DIRECTED, [-1.5, 0.1, 1, 0.3], None, None),
+    "masks": (tiny(4, ARROWS, True, forced=[(0, 1)], impossible=[(3, 0), (3, 2)]), DIRECTED, [-1, 0.1, 1, 0.3], None, None),
+    "groups": (tiny(7, [(0, 1), (0, 3), (1, 3), (2, 4)], False, group="room"), CIRCUIT, [-1, 0.6, 0.5], None, None),
+    "two modes": (MODES, "edges + b1cov('age') + cycle(4)", [-1, 0.2, 0.4], None, None),
+    "cap": (PLAIN, CIRCUIT, [0, 0.6, 0.5], "bd(maxout=3)", lambda t: max(degrees(t, 0, 1)) <= 3),
+    "caps": (ARCS, DIRECTED, [0, 0.1, 1, 0.3], "bd(maxout=2, maxin=2)", lambda t: max(degrees(t, 0) + degrees(t, 1)) <= 2),
+    "blocks": (PLAIN, CIRCUIT, [-1, 0.6, 0.5], "blocks('sex', levels2=1)", lambda t: not key(t) & {(0, 3), (0, 4), (3, 4)}),
+    "edges": (PLAIN, CIRCUIT, [0, 0.6, 0.5], "edges", lambda t: len(t) == 4),
+    "directed edges": (ARCS, DIRECTED, [0, 0.1, 1, 0.3], "edges", lambda t: len(t) == 5),
+    "degrees": (SIX, CIRCUIT, [0, 0.6, 0.3], "degrees", same_degrees(SIX, (0, 1))),
+    "directed degrees": (ARCS, DIRECTED, [0, 0, 1, 0.3], "degrees", same_degrees(ARCS, (0,), (1,))),
+    "cycle reverses": (CYCLE, DIRECTED, [0, 0, 1, 0.3], "degrees", same_degrees(CYCLE, (0,), (1,))),
+    "two-mode degrees": (MODES, "nodematch('sex') + cycle(4)", [0.7, 0.4], "degrees", same_degrees(MODES, (0,), (1,))),
+    "out-degrees": (ARCS, DIRECTED, [0, 0.2, 1, 0.3], "odegrees", same_degrees(ARCS, (0,))),
+    "in-degrees": (ARCS, DIRECTED, [0, 0.2, 1, 0.3], "idegrees", same_degrees(ARCS, (1,))),
+    "second-mode degrees": (MODES, "b1cov('age') + cycle(4)", [0.3, 0.4], "b2degrees", same_degrees(MODES, (1,))),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_chain_has_the_exact_distribution(case):
+    net, formula, theta, constraints, keep = CASES[case]
+    graphs = all_graphs(net, keep or (lambda ties: True))
+    law = chain.Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), np.array(theta, float))
+    assert len(graphs) > 1
+    assert_distribution(walk(law), graphs, statistics(net, formula, graphs) @ theta)
+
+
+def test_terms_computed_pair_by_pair():
+    formula, theta = "edges + mutual('age') + absdiff('age') + nodeofactor('sex')", np.array([-1, 1, 0.2, 0.4])
+    net = tiny(4, ARROWS, True)
+    net = replace(net, node_table=net.node_table.assign(age=[1, 1, 2, 4]))
+    sparse = space.Space.of(build(net, formula), Constraints(), most_kinds=1)
+    assert len(sparse.kinds.left_out) == 2
+    graphs = all_graphs(net)
+    assert_distribution(walk(chain.Law(sparse, theta)), graphs, statistics(net, formula, graphs) @ theta)
+
+
+@pytest.mark.parametrize("constraints", [None, "edges"])
+def test_tapered_chain(constraints):
+    theta, taper, centre = np.array([-1, 0.5, 1]), np.array([0.1, 0.2, 0.05]), np.array([4.0, 1, 3])
+    graphs = all_graphs(PLAIN, lambda ties: not constraints or len(ties) == 4)
+    values = statistics(PLAIN, CIRCUIT, graphs)
+    law = chain.Law(space.Space.of(build(PLAIN, CIRCUIT), read_constraints(PLAIN, constraints)), theta, taper, centre)
+    assert_distribution(walk(law), graphs, values @ theta - (values - centre) ** 2 @ taper)
+
+
+def test_chain_given_the_observed_pairs():
+    net, theta = tiny(4, ARROWS, True, missing=[(0, 3), (2, 1), (3, 0), (3, 1), (3, 2)]), np.array([-1, 0.1, 1, 0.3])
+    graphs = all_graphs(net)
+    graphs = [ties for ties, kept in zip(graphs, agrees(net, graphs), strict=True) if kept]
+    law = chain.Law(space.Space.of(build(net, DIRECTED), Constraints()).given_observed(), theta)
+    assert_distribution(walk(law), graphs, statistics(net, DIRECTED, graphs) @ theta)
+
+
+@pytest.mark.parametrize(
+    ("net", "formula", "theta"),
+    [
+        (ARCS, "edges + nodeicov('age') + nodeofactor('sex') + mutual", [-1.5, 0.2, 0.5, 1]),
+        (tiny(5, KITE, False, forced=[(0, 1)], impossible=[(3, 4)]), "edges + nodematch('sex')", [-0.5, 1.5]),
+        (MODES, "edges + b2cov('age')", [-1, 0.2]),
+        (PLAIN, CIRCUIT, [-1.2, 0.6, 0.5]),
+    ],
+)
+def test_public_draws(net, formula, theta):
+    graphs = all_graphs(net)
+    draws = tw.ERGM(net, formula, theta).draws(10_000, 1, 0)
+    assert_distribution(draws, graphs, statistics(net, formula, graphs) @ theta)
+
+
+def test_a_chain_outgrows_its_first_room():
+    model = tw.ERGM(tw.Network.empty(300, directed=False), "edges + gwdegree(0.1, fixed=TRUE)", [0, 0])
+    assert np.mean([net.n_ties for net in model.sample(4, seed=1)]) == pytest.approx(300 * 299 / 4, abs=250)
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "theta"),
+    [
+        ("mesa", "edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE) + gwdegree(1, fixed=TRUE)", [-6, 2, 1, 0.3]),
+        ("knecht_wave3", "edges + absdiff('delinquency') + mutual + gwesp(0.5, fixed=TRUE) + twopath", [-3, -0.2, 1.5, 0.7, -0.1]),
+    ],
+)  # fmt: skip
+def test_controls_have_mean_zero(name, formula, theta):
+    net = network(name)
+    net = replace(net, forced=net.pairs[::9].copy())
+    law = chain.Law(space.Space.of(build(net, formula), Constraints()), np.array(theta, float))
+    walker = chain.Walker(law, law.space.free_ties, stream(1))
+    walker.run(1, 50_000)
+    _, values = controls.run_with_controls(walker, 8000, 500)
+    assert (np.abs(values.mean(axis=0)) <= 4 * np.sqrt(variance_of_mean(values[None]))).all()

@@ -1,0 +1,135 @@
+"""Ways in which network software gives wrong answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from enumeration import tiny
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
+
+import tiewise as tw
+from tiewise.engine import progress
+from tiewise.errors import BudgetError
+from tiewise.terms.design import build
+
+FLO, MONKS = tw.datasets.load("florentine"), tw.datasets.load("sampson").wave(3)
+GW = "gwesp(0.25, fixed=TRUE)"
+
+
+@pytest.mark.parametrize(("more", "taper"), [("", False), (f" + {GW}", False), (" + triangle", True)])
+def test_units_change_only_their_own_coefficient(more, taper):
+    large = replace(FLO, node_table=FLO.node_table.assign(wealth=FLO.node_table.wealth * 1e6))
+    a, b = (tw.ergm(net, "edges + nodecov('wealth')" + more, taper=taper, seed=1) for net in (FLO, large))
+    scale = np.where(a.coef.index == "nodecov.wealth", 1e6, 1)
+    assert (b.coef * scale).to_numpy() == pytest.approx(a.coef.to_numpy(), rel=1e-5)
+    assert (b.se * scale).to_numpy() == pytest.approx(a.se.to_numpy(), rel=1e-5)
+
+
+@pytest.mark.parametrize("more", ["", " + mutual", f" + mutual + {GW}"])
+def test_all_ties_within_groups(more):
+    group = MONKS.categories("group")[0]
+    within = MONKS.with_pairs(MONKS.pairs[group[MONKS.pairs[:, 0]] == group[MONKS.pairs[:, 1]]])
+    fit = tw.ergm(within, "edges + nodematch('group')" + more, seed=1)
+    inside = tw.ergm(replace(within, group="group"), "edges" + more, seed=1)
+    assert fit.coef.tolist()[:2] == [-np.inf, np.inf] and fit.se.iloc[:2].isna().all()
+    assert "no finite estimate for 'edges', 'nodematch.group'" in " ".join(fit.notes)
+    slack = 4 * np.hypot(fit.mc_error.iloc[2:], inside.mc_error.iloc[1:]) + 1e-6
+    assert ((fit.coef.iloc[2:] - inside.coef.iloc[1:]).abs() <= slack).all()
+    assert fit.loglik == pytest.approx(
+        inside.loglik, abs=4 * np.hypot(fit.loglik_mc_error, inside.loglik_mc_error) + 1e-6
+    )
+    assert all((group[draw.pairs[:, 0]] == group[draw.pairs[:, 1]]).all() for draw in fit.sample(20, seed=1))
+
+
+def test_every_tie_returned():
+    net = tiny(5, [(0, 1), (1, 0), (2, 3), (3, 2), (1, 2), (2, 1)], True)
+    fit = tw.ergm(net, "edges + mutual")
+    assert fit.coef.tolist() == [-np.inf, np.inf]
+    assert fit.loglik == pytest.approx(3 * np.log(0.3) + 7 * np.log(0.7))
+    assert np.mean([draw.n_ties for draw in fit.sample(400, seed=1)]) == pytest.approx(6, abs=0.5)
+    with pytest.raises(tw.EstimationError, match="undirected"):
+        tw.ergm(net, "edges + mutual + twopath", seed=1)
+
+
+def test_p1_gives_each_degree_its_observed_mean():
+    fit = tw.ergm(MONKS, "edges + sender + receiver + mutual")
+    draws = pd.DataFrame([fit.statistics_of(draw.pairs) for draw in fit.sample(1000, seed=1)])
+    assert fit.exact and ((draws.mean() - fit.observed).abs() <= 4 * draws.std() / np.sqrt(1000) + 1e-9).all()
+
+
+@pytest.mark.parametrize(
+    ("formula", "constraints", "named"),
+    [
+        ("edges + nodecov('wealth') + kstar(1)", None, "'edges', 'kstar1'"),
+        ("edges + kstar(2) + twopath + triangle", None, "'kstar2', 'twopath'"),
+        ("edges + sociality(nodes=TRUE)", None, "'edges', 'sociality1'"),
+        ("edges + triangle", "edges", "'edges'"),
+        ("kstar(2) + triangle", "degrees", "'kstar2'"),
+    ],
+)
+def test_collinear_terms_are_named(formula, constraints, named):
+    with pytest.raises(tw.EstimationError, match=named):
+        tw.ergm(FLO, formula, constraints=constraints, seed=1)
+
+
+def test_a_dense_mode_that_chains_never_reach_is_found():
+    # Chains from these data stay sparse, yet the complete graph has nearly all the probability.
+    net = tw.ERGM(tw.Network.empty(60, directed=False), "edges + triangle", [-3.2, 0.5]).sample(1, seed=2)[0]
+    assert net.n_ties < 100 and tw.statistics(net, "triangle").item() > 1
+    with pytest.raises(tw.DegenerateModelError, match=r"'triangle'.*gwesp.*taper=True"):
+        tw.ergm(net, "edges + triangle", seed=1)
+
+
+def test_the_seed_decides_and_the_threads_do_not():
+    a, b, c = (tw.ergm(FLO, f"edges + {GW}", seed=seed, threads=threads) for seed, threads in [(1, 1), (1, 3), (2, 1)])
+    assert a.coef.equals(b.coef) and a.compute_loglik(threads=1) == b.compute_loglik(threads=3)
+    assert not a.coef.equals(c.coef)
+    assert all(
+        x.ties.equals(y.ties) for x, y in zip(a.sample(30, seed=1, threads=1), a.sample(30, seed=1), strict=True)
+    )
+
+
+def test_a_fit_stops_when_told():
+    with pytest.raises(BudgetError), progress.budget(0):
+        tw.ergm(FLO, f"edges + {GW}")
+
+
+def test_a_large_sparse_network_is_fitted_exactly_without_visiting_pairs():
+    n = 200_000
+    ring = tw.Network.empty(n, directed=False).with_pairs(np.column_stack([np.arange(n), (np.arange(n) + 1) % n]))
+    assert tw.ergm(ring, "edges").coef.item() == pytest.approx(logit(2 / (n - 1)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"constraints": "degres"}, "Did you mean 'degrees'"),
+        ({"constraints": "bd(maxout=2)"}, "above this limit"),
+        ({"constraints": "odegrees"}, "does not suit"),
+        ({"constraints": "edges + bd(maxout=9)"}, "cannot be combined"),
+        ({"offset_coef": [1]}, "no offset"),
+        ({"method": "cd"}, "'mle' or 'mple'"),
+        ({"taper": 0.5}, "True or False"),
+        ({"threads": 0}, "threads"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(tw.TiewiseError, match=message):
+        tw.ergm(FLO, "triangle", **options)
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_bernoulli_models_are_logistic_regressions(seed, directed):
+    rng = np.random.default_rng(seed)
+    nodes = pd.DataFrame({"x": rng.normal(size=20), "g": rng.integers(2, size=20)})
+    pairs = np.argwhere(~np.eye(20, dtype=bool) if directed else np.triu(np.ones((20, 20)), 1)).astype(np.int32)
+    tied = rng.random(len(pairs)) < 0.3
+    net, formula = tw.Network(nodes, pairs[tied], directed), "edges + absdiff('x') + nodematch('g') + nodecov('x')"
+    fit, peer = tw.ergm(net, formula), sm.Logit(tied, build(net, formula).rows(pairs)).fit(disp=0)
+    assert fit.coef.to_numpy() == pytest.approx(peer.params, abs=1e-6)
+    assert fit.se.to_numpy() == pytest.approx(peer.bse, rel=1e-5)
+    assert (fit.loglik, fit.aic, fit.bic) == pytest.approx((peer.llf, peer.aic, peer.bic))
