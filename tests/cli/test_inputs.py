@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import tiewise as tw
 from tiewise.cli import inputs
+from tiewise.cli.options import flattened
 
 FILES = {
     "e.csv": "from,to,weight\na,b,3\nb,c,1\nc,d,2\n",
@@ -26,7 +27,7 @@ def parse(tmp_path, monkeypatch):
     app, seen = typer.Typer(), []
 
     @app.command()
-    @inputs.with_inputs
+    @flattened
     def command(data: inputs.Inputs, seed: int = 0):
         seen.append((data, seed))
 

@@ -55,7 +55,7 @@ def test_actors_who_join_may_be_left_out_of_a_wave(file, present):
     nodes = file("id,in1,in2\na,1,1\nb,1,1\nc,0,1\n", "n.csv")
     panel = tw.read_panel(waves, nodes, present=present)
     assert [(wave.n_pairs, list(wave.absent)) for wave in panel] == [(2, [2]), (6, [])]
-    with pytest.raises(tw.InputError, match="different nodes: 'c'.*present="):
+    with pytest.raises(tw.InputError, match=r"different nodes: 'c'.*present="):
         tw.read_panel(waves)
     with pytest.raises(tw.InputError, match="'c' are said to be present"):
         tw.read_panel(waves, present={"a": (1, 1)})

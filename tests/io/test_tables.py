@@ -257,6 +257,12 @@ def test_covariates_follow_their_labels(file):
         tw.read(file("from,to\nc,a\nb,a\n"), directed=True, covariates={"x": sources["bare"]})
 
 
+def test_a_long_row_is_refused_at_the_start_of_a_chunk_too(file):
+    for line in (131_072, 131_073):
+        with pytest.raises(tw.InputError, match=f"Line {line} has 3 fields"):
+            tw.read(file("from,to\n" + "a,b\n" * (line - 2) + "c,d,e\n"), directed=True)
+
+
 def test_labels_longer_than_the_first_lines_suggest_are_whole(file):
     for long in ("a" * 9, "é" * 20, "a" * 300):
         net = tw.read(file("from,to\n" + "a,b\n" * 80_000 + f"{long}1,{long}2\n"), directed=True)

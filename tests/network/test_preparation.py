@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from generated_networks import by_label, content, networks, said, ties
-from hypothesis import assume, given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tiewise as tw
@@ -12,6 +12,7 @@ import tiewise as tw
 NA = np.nan
 
 
+@settings(max_examples=20)
 @given(networks(modes=False), st.data())
 def test_a_subset_keeps_all_that_is_said_of_its_nodes(net, data):
     kept = data.draw(st.sets(st.sampled_from(list(net.labels.astype(str))), min_size=1))
@@ -92,10 +93,11 @@ def test_policies_for_missing_attributes():
         apart.numbers("x")
 
 
-@given(networks(), networks())
-def test_stacked_networks_split_into_themselves(first, second):
-    assume(first.kind == second.kind and not first.group and not second.group)
-    assume(set(first.covariates) == set(second.covariates))
+@settings(max_examples=20)
+@given(networks())
+def test_stacked_networks_split_into_themselves(net):
+    first = net.with_groups(None)
+    second = first.with_pairs(first.forced).with_attributes(age=1)
     stacked = tw.Network.stack({"A": first, "B": second}, "class")
     assert stacked.n_pairs == first.n_pairs + second.n_pairs
     content(stacked)

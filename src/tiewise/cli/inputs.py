@@ -1,31 +1,21 @@
 """The input options that every command shares. Importing this loads neither pandas nor Numba."""
 
-import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from functools import wraps
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import tiewise
+from tiewise.cli.options import Many, Text, assigned, panel
 from tiewise.errors import InputError
 
 if TYPE_CHECKING:
     from tiewise.network import Network, Panel
 
 
-def _in(panel: str) -> Callable[..., Any]:
-    def option(text: str, *names: str, metavar: str | None = None) -> Any:
-        return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-
-    return option
-
-
-_data, _codes, _waves, _prepare, _layout = map(_in, ("Data", "Tie values", "Waves", "Preparation", "File layout"))
-Many = list[str] | None
-Text = str | None
+_data, _codes, _waves, _prepare, _layout = map(panel, ("Data", "Tie values", "Waves", "Preparation", "File layout"))
 Flag = bool | None
 
 
@@ -132,6 +122,7 @@ class Inputs:
 
     def network(self, used: Iterable[str] | None = None) -> "Network":
         """Like :meth:`load`, for a command that takes one network."""
+
         data = self.load(used)
         if isinstance(data, tiewise.Panel):
             raise InputError(
@@ -176,16 +167,16 @@ class Inputs:
         named = self.nodes and all("=" in path and not Path(path).exists() for path in self.nodes)
         same = ("directed", "group", "repeats", "header", "join", "node_sheet", "encoding", "decimal")
         options = {name: getattr(self, name) for name in same} | {
-            "nodes": _by_name(self.nodes, "--nodes NAME=FILE") if named else _one_or_all(self.nodes),
+            "nodes": assigned(self.nodes or [], "nodes", "NAME=FILE") if named else _one_or_all(self.nodes),
             "relation": _one_or_all(self.relation),
             "sheet": _one_or_all(self.sheet),
             "two_mode": self.mode_attribute or self.two_mode,
             "drop_between": self.drop_between or None,
-            "covariates": _by_name(self.covariate, "--covariate NAME=FILE", _listed) or None,
+            "covariates": _lists_by_name(self.covariate, "covariate", "NAME=FILE"),
             "present": self.present and _listed(self.present),
             "values": self.values or self.valued,
             "wave": self.wave_column,
-            "varying": _by_name(self.varying, "--varying NAME=COLUMN1,COLUMN2", _listed) or None,
+            "varying": _lists_by_name(self.varying, "varying", "NAME=COLUMN1,COLUMN2"),
             "na_values": _codes_by_name(self.na_values),
             "format": self.file_format,
             "columns": self.columns and self.columns.split(","),
@@ -213,7 +204,7 @@ class Inputs:
         if self.drop:
             yield Step("drop", (_listed(self.drop),))
         if self.missing_attributes:
-            table = (data.waves[0] if isinstance(data, tiewise.Panel) else data).node_table
+            table = getattr(data, "waves", [data])[0].node_table
             yield Step("handle_missing", _policies(self.missing_attributes, table, used))
 
 
@@ -233,16 +224,13 @@ def _listed(text: str) -> Any:
     return text if "," not in text or Path(text).exists() else [item.strip() or None for item in text.split(",")]
 
 
-def _by_name(items: list[str] | None, usage: str, convert: Callable[[str], Any] = str) -> dict[str, Any]:
-    pairs = [item.partition("=") for item in items or []]
-    if not all(name and value for name, _, value in pairs) or len({name for name, *_ in pairs}) < len(pairs):
-        raise InputError(f"Write the option as {usage}, once for each name.")
-    return {name: convert(value) for name, _, value in pairs}
+def _lists_by_name(items: list[str] | None, option: str, usage: str) -> dict[str, Any] | None:
+    return {name: _listed(value) for name, value in assigned(items or [], option, usage).items()} or None
 
 
 def _codes_by_name(items: list[str] | None) -> Any:
     if items and any("=" in item for item in items):
-        return _by_name(items, "--na-values NAME=CODE", _listed)
+        return _lists_by_name(items, "na_values", "NAME=CODE")
     return _one_or_all(items)
 
 
@@ -256,22 +244,5 @@ def _policies(items: list[str], table: Any, used: Iterable[str] | None) -> tuple
         raise InputError("Give one policy for all attributes, or one for each as --missing-attributes NAME=POLICY.")
     names = table.columns if used is None else dict.fromkeys(filter(None, (find_column(table, name) for name in used)))
     policies = policies_for(table[list(names)], general[0], None) if general else {}
-    named = _by_name([item for item in items if "=" in item], "--missing-attributes NAME=POLICY")
+    named = assigned([item for item in items if "=" in item], "missing_attributes", "NAME=POLICY")
     return (policies | policies_for(table, named, None),)
-
-
-def with_inputs(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Replace a command's parameter ``data`` by all the input options, and hand it those as one :class:`Inputs`."""
-    shared = [item for item in fields(Inputs) if item.init]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter.replace(kind=keyword) for parameter in own if parameter.name != "data"]
-    parameters += [inspect.Parameter(item.name, keyword, default=item.default, annotation=item.type) for item in shared]
-
-    @wraps(command)
-    def with_options(**given: Any) -> Any:
-        return command(data=Inputs(**{item.name: given.pop(item.name) for item in shared}), **given)
-
-    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_options

@@ -27,7 +27,7 @@ def knecht() -> Panel:
         wave = Network.from_matrix(np.where(left, 0, cells), directed=True, impossible=left)
         wave = wave.with_attributes(**{name: values.to_numpy() for name, values in pupils.items()})
         waves.append(wave.noting("Friendship in a Dutch school class. Data: Andrea Knecht (2008)."))
-    varying = {
+    varying: dict[str, list[str | None]] = {
         "delinquency": ["delinquency1", "delinquency2", "delinquency3", "delinquency4"],
         "alcohol": [None, "alcohol2", "alcohol3", "alcohol4"],
     }

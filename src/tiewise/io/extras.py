@@ -24,7 +24,7 @@ def dumped(net: Network, **more: Any) -> str:
     extras |= {"group": net.group, "covariates": {}, **more}
     for name, matrix in net.covariates.items():
         ends, values, _ = cells_of(matrix)
-        extras["covariates"][name] = np.column_stack([labels[ends], np.where(np.isnan(values), None, values)]).tolist()
+        extras["covariates"][name] = np.column_stack([labels[ends], np.ma.masked_invalid(values).tolist()]).tolist()
     always = {"values": net.valued or False, "two_mode": net.two_mode}
     return json.dumps(always | {name: value for name, value in extras.items() if value}, default=str)
 

@@ -72,7 +72,7 @@ def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
         "mtx": lambda: _one(market.read, text, _two_mode(options)),
         "gml": lambda: _one(markup.read_gml, text),
     }
-    return {name: lambda read=read: read().noting(*notes) for name, read in readers[kind]().items()}  # type: ignore[misc]
+    return {name: lambda read=read: read().noting(*notes) for name, read in readers[kind]().items()}
 
 
 def _from_memory(source: Any, options: Options) -> grid.Grid | Relations:

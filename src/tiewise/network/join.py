@@ -88,8 +88,8 @@ def _by_label(listing: Listing, table: pd.DataFrame) -> tuple[pd.DataFrame, np.n
         row = np.flatnonzero((found[listing.ends] < 0).any(axis=1))[:1]
         first_use = f" (first in {listing.where(row[0])})" if listing.place and len(row) else ""
         raise InputError(
-            f"The node table lacks {counted(int((found < 0).sum()), 'label')}: {some(labels[found < 0])}{first_use}. It "
-            f"has {some(table.index, 3)}. Correct the labels or add these nodes. {by_position}"
+            f"The node table lacks {counted(int((found < 0).sum()), 'label')}: {some(labels[found < 0])}"
+            f"{first_use}. It has {some(table.index, 3)}. Correct the labels or add these nodes. {by_position}"
         )
     if len(table) > len(labels) and not listing.inferred:
         raise InputError(

@@ -25,7 +25,7 @@ def as_labels(values: Iterable[Any]) -> pd.Index:
     if isinstance(index.dtype, pd.StringDtype):
         return index.astype(str)
     plain = [int(x) if isinstance(x, float | np.floating) and float(x).is_integer() else x for x in index]
-    if all(isinstance(x, int | np.integer) and not isinstance(x, bool) and abs(x) < 2**63 for x in plain):
+    if all(isinstance(x, int | np.integer) and not isinstance(x, bool) and abs(int(x)) < 2**63 for x in plain):
         return pd.Index(plain, dtype=np.int64)
     return pd.Index([str(x) for x in plain], dtype=str)
 
@@ -61,7 +61,7 @@ def locate(labels: pd.Index, wanted: pd.Index) -> NDArray[np.intp]:
 
 
 def look_alikes(values: pd.Index | pd.Series, what: str) -> str | None:
-    """Return a note on texts that differ only in letter case, spacing or a final point, where there are not too many."""
+    """Return a note on texts that differ only in case, spacing or a final point, unless there are very many."""
     if not isinstance(values.dtype, pd.StringDtype) or len(words := pd.Index(values.dropna().unique())) > 100_000:
         return None
     plain = words.str.normalize("NFKC").str.casefold().str.replace(" ", "").str.rstrip(".")

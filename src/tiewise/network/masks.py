@@ -51,6 +51,7 @@ def _pairs_of(net: Network, given: Any) -> Pairs:
     """Return positions from pairs of labels, from an n by n matrix, or from another network's ties."""
     if given is None:
         return sets.no_pairs()
+    ends: NDArray[np.integer]
     if isinstance(given, type(net)):
         ends = net.positions(given.labels)[given.pairs if given.directed else sets.both_ways(given.pairs)]
     elif getattr(given, "shape", None) == (net.n_nodes,) * 2 and (net.n_nodes > 2 or np.asarray(given).dtype == bool):

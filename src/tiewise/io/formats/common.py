@@ -45,7 +45,7 @@ def value(word: str, line: int) -> float:
     return number
 
 
-def values(words: Sequence[str], lines: Sequence[int]) -> np.ndarray:
+def values(words: Sequence[str] | np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Return :func:`value` of each word, given the line of each."""
     codes, distinct = pd.factorize(np.array(words, object))
     first = np.unique(codes, return_index=True)[1]

@@ -35,7 +35,7 @@ def is_gml(text: str) -> bool:
 class _Builder(ElementTree.TreeBuilder):
     """Drops namespaces, which vary between programs, and refuses the declarations that let a small file swell."""
 
-    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
         return super().start(tag if "yworks" in tag else tag.rpartition("}")[2], attributes)
 
     def end(self, tag: str, /) -> Element:

@@ -183,7 +183,7 @@ def _matrix(listing: Listing, number: int, lines: Lines) -> list[tuple[int, int,
         raise InputError(
             f"The matrix below line {number} needs {height:,} by {width:,} cells, but has {len(at):,}. Complete it."
         )
-    cells = common.values([word for words in split for word in words], at.tolist())
+    cells = common.values([word for words in split for word in words], at)
     used = np.flatnonzero(cells)
     ends = (used // max(width, 1)).tolist(), (used % max(width, 1) + first).tolist()
     return list(zip(*ends, cells[used].tolist(), [False] * len(used), at[used].tolist(), strict=True))

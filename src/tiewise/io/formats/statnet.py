@@ -67,8 +67,8 @@ def _matrix(matrix: Any, two_mode: bool | None) -> Listing:
     names = [
         from_text(matrix.coords[dim].values) if dim in matrix.coords else None for dim in getattr(matrix, "dims", ())
     ]
-    cells = np.ma.filled(np.ma.asarray(getattr(matrix, "data", matrix) if names else matrix, float), np.nan)
-    return from_matrix(cells, *names or (None, None), two_mode=two_mode)
+    rows, columns = names or (None, None)
+    return from_matrix(matrix.data if names else matrix, rows, columns, two_mode)
 
 
 def _scalars(attributes: Any) -> dict[str, Any]:

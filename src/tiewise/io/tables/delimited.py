@@ -16,10 +16,12 @@ from tiewise.io.files import parsing
 from tiewise.io.tables.grid import Grid, check_filled
 
 SPACE = " "
-_SAMPLE = 300_000
-_COMMENTS = re.compile(r"(?:(?:[#%]+(?:[ \t].*)?|\"?sep=.\"?|[ \t]*)\n)*")
+_SAMPLE = 100_000
+_COMMENTS = re.compile(r"(?:(?:[#%]+(?:[ \t].*)?|\"?sep=.\"?|[ \t]*)\n)*+")
 _WIDEST_BYTES = 64
-_BYTES_BUDGET = 500_000_000
+_BYTES_BUDGET = 700_000_000
+_BLOCK = 1 << 16
+"""Cells are worked on in blocks that stay in the processor's cache."""
 
 
 def from_text(text: str, spreadsheet: bool, decimal: str | None) -> Grid:
@@ -28,51 +30,46 @@ def from_text(text: str, spreadsheet: bool, decimal: str | None) -> Grid:
     A ``spreadsheet``'s export is taken to be separated by spaces only if every line has one.
     """
     preamble = _COMMENTS.match(text)[0]  # type: ignore[index]
-    skipped = preamble.count("\n")
-    data = text[len(preamble) :].encode(errors="replace")
-    sample = data[: data.find(b"\n", _SAMPLE) + 1 or len(data)].decode()
+    skipped, text = preamble.count("\n"), text[len(preamble) :]
+    sample = text[: text.find("\n", _SAMPLE) + 1 or len(text)]
     with parsing("a table"):
         delimiter = _delimiter(sample, spreadsheet)
         rows = list(_records(sample, delimiter))
-    width, height = max(map(len, rows), default=0), data.count(b"\n") + 1
+    width, height = max(map(len, rows), default=0), text.count("\n") + 1
     if not width:
         raise InputError("The table is empty. Export the data again.")
-    check_filled(height, width, len(data))
-    longest = max(len(cell.encode()) for row in rows for cell in row)
-    codes, words = _cells(data, delimiter, (height, width), longest, skipped)
+    check_filled(height, width, len(text))
+    longest = max(len(cell.encode()) for cell in {cell for row in rows for cell in row})
+    codes, words = _cells(text, delimiter, (height, width), longest, skipped)
 
     @cache
     def records() -> NDArray[np.intp]:
-        """Each row's last line and number of fields. Only messages and matrices with gaps need them."""
+        """Each row's last line and number of fields. Only messages and tables with gaps need them."""
         with parsing("a table"):
-            reader = _records(data.decode(), delimiter)
-            return np.array([(reader.line_num, len(row)) for row in reader])
+            reader = _records(text, delimiter)
+            found = np.fromiter(((reader.line_num, len(row)) for row in reader), np.dtype((np.intp, 2)))
+        return np.pad(found, ((0, max(len(codes) - len(found), 0)), (0, 0)), "edge")
 
     def line(row: int) -> str:
-        return f"line {skipped + 1 + (records()[row - 1, 0] if row and _quoted(data) else row)}"
+        quoted = '"' in text
+        return f"line {skipped + 1 + (records()[row - 1, 0] if row and quoted else row)}"
 
-    usual = {";": ",", ",": "."}.get(delimiter)
-    if delimiter == ";" and not re.search(r"\d,\d", sample):
-        usual = "."
+    usual = {";": "," if re.search(r"\d,\d", sample) else ".", ",": "."}.get(delimiter)
     grid = Grid.of(codes, words, line=line, lengths=lambda: records()[:, 1], usual_mark=usual, decimal=decimal)
     return grid.noting(f"Skipped the comments above line {skipped + 1}.") if preamble.strip() else grid
 
 
-def _quoted(data: bytes) -> bool:
-    return b'"' in data
-
-
 def _records(text: str, delimiter: str) -> Any:
-    lines = io.StringIO(text)
+    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
     if delimiter == SPACE:
-        lines = io.StringIO("\n".join(line.replace("\t", SPACE).strip(SPACE) for line in text.split("\n")))
+        lines = (line.replace("\t", SPACE).strip(" \n") for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _delimiter(sample: str, spreadsheet: bool) -> str:
     """Return the separator that splits the most lines."""
     head = "\n".join(sample.split("\n", 200)[:200])
-    counts = {mark: [len(row) for row in _records(head, mark) if "".join(row).strip()] for mark in "\t;,| "}
+    counts = {mark: _field_counts(head, mark) for mark in "\t;,| "}
     share = {mark: np.mean(np.array(found) > 1) if found else 0 for mark, found in counts.items()}
     best = max("\t;,|", key=share.__getitem__)
     spaces_agree = len(set(counts[SPACE])) == 1 and share[SPACE] == 1
@@ -83,7 +80,14 @@ def _delimiter(sample: str, spreadsheet: bool) -> str:
     return SPACE if share[SPACE] == 1 or not spreadsheet else ","
 
 
-def _cells(data: bytes, delimiter: str, shape: tuple[int, int], longest: int, skipped: int) -> tuple[Any, list[str]]:
+def _field_counts(head: str, delimiter: str) -> list[int]:
+    try:
+        return [len(row) for row in _records(head, delimiter) if "".join(row).strip()]
+    except csv.Error:  # With the wrong separator, a long line is one field past the module's limit.
+        return []
+
+
+def _cells(text: str, delimiter: str, shape: tuple[int, int], longest: int, skipped: int) -> tuple[Any, list[str]]:
     """Return a code for each cell, and the words.
 
     Cells are parsed into bytes of a fixed width where they fit, which makes no Python object for each and is several
@@ -91,57 +95,75 @@ def _cells(data: bytes, delimiter: str, shape: tuple[int, int], longest: int, sk
     """
     size = longest // 8 * 8 + 8
     while size <= _WIDEST_BYTES and size * shape[0] * shape[1] <= _BYTES_BUDGET:
-        cells = _parse(data, delimiter, shape[1], f"S{size}", skipped)
+        cells = _parse(text, delimiter, np.empty(shape, f"S{size}"), skipped)
         if not cells.view(np.uint8)[:, size - 1 :: size].any():
             codes, first = _factorize_bytes(cells.ravel())
-            return codes.reshape(cells.shape), [word.decode() for word in cells.ravel()[first].tolist()]
-        size *= 2
-    cells = _parse(data, delimiter, shape[1], object, skipped)
+            return codes.reshape(cells.shape), list(map(bytes.decode, cells.ravel()[first].tolist()))
+        size = size * 2 if size < 32 else size + 16
+        del cells
+    cells = _parse(text, delimiter, np.empty(shape, object), skipped)
     codes, words = pd.factorize(cells.ravel())
     return codes.reshape(cells.shape), list(words)
 
 
-def _parse(data: bytes, delimiter: str, width: int, dtype: Any, skipped: int) -> NDArray[Any]:
-    # A full first row of our own fixes the width: pandas would otherwise take it from the file's first line.
-    padded = io.BytesIO(delimiter.join("x" * width).encode() + b"\n" + data)
+class _Reader(io.TextIOBase):
+    """Reads one line and then the text, without the copy that StringIO makes."""
+
+    def __init__(self, first_line: str, text: str) -> None:
+        self._first, self._text, self._at = first_line, text, 0
+
+    def read(self, size: int | None = -1, /) -> str:
+        first, start, self._first = self._first, self._at, ""
+        self._at = len(self._text) if size is None or size < 0 else start + size
+        return first + self._text[start : self._at]
+
+
+def _parse(text: str, delimiter: str, cells: NDArray[Any], skipped: int) -> NDArray[Any]:
+    """Fill ``cells``, which has a row for each line, and return the rows that were needed."""
+    width, filled = cells.shape[1], 0
     try:
-        frame = pd.read_csv(
-            padded,
+        # A header of our own fixes the width, and a full first row keeps pandas from finding an index in a longer one.
+        chunks = pd.read_csv(
+            _Reader(f"{delimiter.join(map(str, range(width)))}\n" * 2, text),
             sep=r"\s+" if delimiter == SPACE else delimiter,
-            header=None,
-            names=range(width),
-            dtype=dtype,
+            dtype=cells.dtype,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
+            low_memory=False,
+            chunksize=max(4_000, 4 * _BLOCK // width),
         )
+        for number, chunk in enumerate(chunks):
+            ours = int(number == 0)
+            for k, (_, column) in enumerate(chunk.items()):
+                cells[filled : filled + len(chunk) - ours, k] = column.to_numpy()[ours:]
+            filled += len(chunk) - ours
     except pd.errors.ParserError as error:
         if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
-            cause = f"Line {int(long[1]) - 1 + skipped} has {long[2]} fields, more than the {width} of those before it"
+            cause = f"Line {int(long[1]) - 2 + skipped} has {long[2]} fields, more than the {width} of those before it"
         elif quote := re.search(r"inside string starting at row (\d+)", str(error)):
-            cause = f"A quotation mark in line {int(quote[1]) + skipped} is never closed"
+            cause = f"A quotation mark in line {int(quote[1]) - 1 + skipped} is never closed"
         else:
             cause = f"The table cannot be parsed ({error})"
         raise InputError(f"{cause}. Correct the line, and put text that holds the separator in quotes.") from error
-    cells = np.empty((len(frame) - 1, width), dtype)
-    for k, (_, column) in enumerate(frame.items()):
-        cells[:, k] = column.to_numpy()[1:]
-    return cells
+    return cells[:filled]
 
 
 def _factorize_bytes(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Return a code for each cell, and one cell with each code. Cells are hashed, and the result is checked."""
-    parts = cells.view(np.uint64).reshape(len(cells), -1)
-    multiplier = np.uint64(0x9E3779B97F4A7C15)
+    parts = cells.view(np.uint64).reshape(len(cells), cells.itemsize // 8)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)]
     while True:
-        hashes = np.zeros(len(cells), np.uint64)
-        for part in parts.T:
-            hashes ^= part
-            hashes *= multiplier
-            hashes ^= hashes >> np.uint64(29)
-        codes, distinct = pd.factorize(hashes)
+        hashes, multiplier = np.zeros(len(cells), np.uint64), np.uint64(secrets.randbits(64) | 1)
+        for block in blocks:
+            mixed = hashes[block]
+            for part in parts[block].T:
+                mixed ^= part
+                mixed *= multiplier
+                mixed ^= mixed >> np.uint64(29)
+        codes, distinct = pd.factorize(hashes, size_hint=_BLOCK)
         first = np.empty(len(distinct), np.intp)
-        first[codes] = np.arange(len(cells))
-        if all((part[first][codes] == part).all() for part in parts.T[1:]):
+        first[codes] = np.arange(len(cells), dtype=np.int32)
+        words = parts[first]
+        if all(np.array_equal(words.take(codes[block], axis=0), parts[block]) for block in blocks):
             return codes, first
-        multiplier = np.uint64(secrets.randbits(64) | 1)

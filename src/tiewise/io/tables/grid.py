@@ -42,8 +42,8 @@ class Grid:
         """Make a grid without empty rows and columns. The words need not be distinct."""
         listed = np.array(["", *(map(vocabulary.tidy, words) if tidy else words)], object)
         same, distinct = pd.factorize(listed)
-        codes = same[1:].astype(np.int32)[codes]
-        grid = cls(codes, distinct, np.arange(codes.shape[0]), np.arange(codes.shape[1]), **fields).trimmed()
+        cells = same[1:].astype(np.int32)[codes]
+        grid = cls(cells, distinct, np.arange(codes.shape[0]), np.arange(codes.shape[1]), **fields).trimmed()
         if not grid.codes.size:
             raise InputError("The table is empty. Export the data again.")
         return grid
@@ -61,6 +61,8 @@ class Grid:
         return replace(self, codes=self.codes[rows][:, columns], rows=self.rows[rows], columns=self.columns[columns])
 
     def trimmed(self) -> "Grid":
+        if self.codes.all():
+            return self
         rows, columns = self.codes.any(axis=1), self.codes.any(axis=0)
         return self if rows.all() and columns.all() else self[rows, columns]
 
@@ -80,7 +82,7 @@ class Grid:
     def distinct(self, columns: Any) -> tuple[NDArray[np.intp], list[str]]:
         """Return the cells of some columns as codes into their own words, in order of first use."""
         cells = self.codes[:, columns]
-        codes, used = pd.factorize(cells.ravel())
+        codes, used = pd.factorize(cells.ravel(), size_hint=min(cells.size, len(self.words)))
         return codes.reshape(cells.shape), list(self.words[used])
 
     def labels(self, columns: Any) -> tuple[NDArray[np.intp], pd.Index]:
@@ -168,5 +170,5 @@ def from_frame(frame: pd.DataFrame) -> Grid:
 
 def cell_text(value: Any) -> str:
     """Return a value as a table shows it: ``3.0`` is ``3``."""
-    whole = isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e18
+    whole = isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e18
     return str(int(value) if whole else value)

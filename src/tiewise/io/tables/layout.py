@@ -200,7 +200,7 @@ def nomination_runs(grid: Grid) -> dict[str, list[int]]:
         if _CHOICE_WORDS.search(stem):
             return len(set(named)) > 1 or not named or named[0] != "1"
         known = sum(word in respondents for word in named)
-        return 2 * known > len(named) and len(set(named)) > 1 and np.mean([_distinct(row) for row in rows]) > 0.9
+        return 2 * known > len(named) and len(set(named)) > 1 and sum(map(_distinct, rows)) > 0.9 * len(rows)
 
     return {stem: run for stem, run in runs.items() if names_people(stem, run)}
 

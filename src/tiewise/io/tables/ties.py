@@ -279,6 +279,6 @@ def _check_lengths(cells: Grid) -> None:
     if cells.lengths is not None and (short := cells.lengths()[cells.rows] <= cells.columns[-1]).any():
         row = int(short.argmax())
         raise InputError(
-            f"The matrix has {counted(int(cells.lengths()[cells.rows[row]]), 'field')} in {cells.place(row)}, where the longest row has "
-            f"{cells.columns[-1] + 1}. Give every row a cell for each column."
+            f"The matrix has {counted(int(cells.lengths()[cells.rows[row]]), 'field')} in {cells.place(row)}, where "
+            f"the longest row has {cells.columns[-1] + 1}. Give every row a cell for each column."
         )
