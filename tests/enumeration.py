@@ -7,7 +7,6 @@ import pandas as pd
 
 import tiewise as tw
 from tiewise.network.masks import exists
-from tiewise.terms.design import build
 
 
 def tiny(n, ties, directed, **fields):
@@ -33,10 +32,33 @@ def key(ties):
 
 
 def statistics(net, formula, graphs):
-    design = build(net, formula)
-    return np.array([design.statistics(ties) for ties in graphs])
+    """Return the statistics of many graphs from matrix formulas, which share nothing with the sampler."""
+    y = np.zeros((len(graphs), net.n_nodes, net.n_nodes))
+    y[np.repeat(np.arange(len(graphs)), list(map(len, graphs))), *np.concatenate(graphs).T] = 1
+    back = y.transpose(0, 2, 1)
+    full, age, sex = y if net.directed else y + back, net.numbers("age"), net.categories("sex")[0]
+    paths = full @ full
+    cells = {
+        "edges": y,
+        "nodematch('sex')": y * (sex[:, None] == sex),
+        "nodeofactor('sex')": y * sex[:, None],
+        "nodeicov('age')": y * age,
+        "b2cov('age')": y * age,
+        "b1cov('age')": y * age[:, None],
+        "absdiff('age')": y * np.abs(age[:, None] - age),
+        "mutual": y * back / 2,
+        "mutual('age')": y * back / 2 * (age[:, None] == age),
+        "asymmetric": y * (1 - back),
+        "triangle": y * paths / 3,
+        "ttriple": y * paths,
+        "gwesp(0.5, fixed=TRUE)": y * np.exp(0.5) * (1 - (1 - np.exp(-0.5)) ** paths),
+        "cycle(4)": np.triu(paths * (paths - 1), 1) / 4,
+        "isolates": (full.sum(axis=1, keepdims=True) + full.sum(axis=2)[:, None] == 0) * 1.0,
+    }
+    return np.column_stack([cells[term].sum(axis=(1, 2)) for term in formula.split(" + ")])
 
 
 def agrees(net, graphs):
     """Say which graphs agree with the observed pairs."""
-    return np.array([key(ties) - key(net.missing) == key(net.pairs) for ties in graphs])
+    missing, observed = key(net.missing), key(net.pairs)
+    return np.array([key(ties) - missing == observed for ties in graphs])

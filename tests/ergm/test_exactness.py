@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from enumeration import agrees, all_graphs, statistics, tiny
+from enumeration import agrees, all_graphs, key, statistics, tiny
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
@@ -10,6 +10,10 @@ import tiewise as tw
 
 SIX = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (1, 3), (4, 5)]
 ARROWS = [(0, 1), (1, 0), (1, 2), (0, 2), (2, 3), (3, 1)]
+
+
+def has_triangle(ties):
+    return any((j, k) in ties and (i, k) in ties for i, j in ties for k in range(6))
 
 
 def exact_fit(net, formula, keep=lambda ties: True, base=lambda values: 0):
@@ -81,8 +85,7 @@ def test_tapered_fit():
 def test_a_count_observed_at_zero_is_ruled_out():
     net = tiny(6, [(0, 1), (1, 2), (2, 3), (0, 3), (3, 4), (4, 5)], False)
     fit = tw.ergm(net, "edges + triangle", seed=1)
-    design = fit.design
-    theta, _, loglik = exact_fit(net, "edges", keep=lambda ties: design.statistics(ties)[1] == 0)
+    theta, _, loglik = exact_fit(net, "edges", keep=lambda ties: not has_triangle(key(ties)))
     assert fit.coef["triangle"] == -np.inf and np.isnan(fit.se["triangle"])
     assert fit.coef["edges"] == pytest.approx(theta[0], abs=4 * fit.mc_error["edges"])
     assert fit.loglik == pytest.approx(loglik(fit.coef.to_numpy()[:1]), abs=4 * fit.loglik_mc_error)

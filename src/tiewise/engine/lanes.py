@@ -12,14 +12,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import models, register_model
 from numpy.typing import NDArray
+
+from tiewise.engine.compile import intrinsic
 
 WIDTH = 8
 _FLOATS, _WORDS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
 _PLACE = ir.IntType(32)
-intrinsic: Callable[[Callable[..., Any]], Any] = numba_intrinsic
 
 
 class _LanesType(types.Type):

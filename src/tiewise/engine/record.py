@@ -51,32 +51,36 @@ class Record:
     """
 
     _numba_type_: ClassVar[RecordType]
+    _layout: ClassVar[dict[str, tuple[Any, int]]]
+    """Each field's type, or an array's element type, and its number of dimensions."""
     address: int
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
         fields = {name: _numba_type(hint) for name, hint in hints.items() if name not in Record.__annotations__}
         cls._numba_type_ = RecordType(cls.__name__, fields)
+        cls._layout = {
+            name: (as_dtype(kind.dtype), kind.ndim) if isinstance(kind, types.Array) else (hints[name], 0)
+            for name, kind in fields.items()
+        }
 
     def __init__(self, **values: Any) -> None:
-        fields = self._numba_type_.fields
-        if values.keys() != fields.keys():
-            raise TypeError(f"{type(self).__name__} differs in the fields {sorted(values.keys() ^ fields.keys())}")
+        if values.keys() != self._layout.keys():
+            raise TypeError(f"{type(self).__name__} differs in the fields {sorted(values.keys() ^ self._layout.keys())}")
         words: list[int] = []
-        for name, kind in fields.items():
+        for name, (form, dimensions) in self._layout.items():
             value = values[name]
-            if isinstance(kind, types.Array):
-                value = values[name] = np.ascontiguousarray(value, as_dtype(kind.dtype))
-                if value.ndim != kind.ndim:
-                    raise TypeError(f"{name} must have {kind.ndim} dimensions")
-                slot = [value.__array_interface__["data"][0], *value.shape]
-            elif isinstance(kind, RecordType):
-                slot = [value.address]
+            if dimensions:
+                value = values[name] = np.ascontiguousarray(value, form)
+                if value.ndim != dimensions:
+                    raise TypeError(f"{name} must have {dimensions} dimensions")
+                words += (value.ctypes.data, *value.shape, 0, 0)[:_SLOT]
+            elif form is float:
+                words += (int(np.float64(value).view(np.int64)), 0, 0, 0)
             else:
-                slot = [int(np.float64(value).view(np.int64) if kind == types.float64 else value)]
-            words += slot + [0] * (_SLOT - len(slot))
+                words += (int(value) if form is int else value.address, 0, 0, 0)
         memory = np.array(words, np.int64)
-        self.__dict__.update(values, _memory=memory, address=memory.__array_interface__["data"][0])
+        self.__dict__.update(values, _memory=memory, address=memory.ctypes.data)
 
     def keep(self, others: Any) -> None:
         """Keep alive the records whose addresses this one holds in an array."""

@@ -76,7 +76,7 @@ class Ensemble:
     runner: Runner
     journal: Journal
     path: tuple[int, ...]
-    budget: float
+    budget: float = 0.0
     """The steps that are left."""
     rounds: int = 0
     memory: float = 0.0
@@ -85,6 +85,11 @@ class Ensemble:
 
     def restart(self) -> None:
         self.states, self.memory = [self.space.free_ties] * (4 if self.space.sweep < 100_000 else 2), 0.0
+
+    def allow(self, sweeps: float, least: float, most: float) -> None:
+        """Set the budget to ``most`` steps: less on a small network, but at least ``least`` steps and some sweeps."""
+        sweep = self.space.sweep
+        self.budget = max(min(max(most * sweep / 1500, least), most), sweeps * sweep)
 
     def advance(self, law: Law, count: int, interval: int) -> Vector:
         """Run every chain for ``count`` intervals."""

@@ -72,8 +72,8 @@ def fit_design(
 
 
 def _simulation_fields(found: Estimate) -> dict[str, Any]:
-    names, free, draws = np.array(found.problem.design.names), found.problem.free, found.fresh.model[0]
-    check, target = found.fresh.at(draws.theta), found.problem.observed.copy()
+    names, free, draws = np.array(found.problem.design.names), found.problem.free, found.draws
+    check, target = found.check, found.problem.observed.copy()
     target[free], spreads = check.data.mean, np.sqrt(np.diag(check.model.cov))
     diagnostics = {
         "t_ratio": -check.gap / spreads,

@@ -1,7 +1,7 @@
 """The maximum of the likelihood as draws approximate it (Geyer and Thompson), with its Monte Carlo error."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from tiewise.models.ergm.ensemble import Draws
 from tiewise.models.ergm.series import variance_of_mean
 
 _LEAST_EFFICIENCY = 0.25
+_MOST_LOST = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +64,23 @@ class Evidence:
     observed: Vector
     model: Sequence[Draws]
     given: Sequence[Draws]
+    bends: Vector | float = 0.0
+    """The curvature in each free coefficient that estimated decays add."""
+
+    @property
+    def gap(self) -> Vector:
+        """The data's statistics less the model's, free or not, in the longest run."""
+        model, given = (max(side, key=lambda draws: draws.steps, default=None) for side in (self.model, self.given))
+        assert model is not None
+        return (self.observed if given is None else given.series.mean(axis=(0, 1))) - model.series.mean(axis=(0, 1))
 
     def at(self, theta: Vector) -> "Score":
         data = Moments.at(theta, self.given, self.free) if self.given else Moments.exactly(self.observed[self.free])
-        return Score(theta, Moments.at(theta, self.model, self.free), data)
+        model = Moments.at(theta, self.model, self.free)
+        return Score(theta, model, data, data.mean - model.mean + self.bends * theta[self.free], self.bends)
 
     def plus(self, more: "Evidence") -> "Evidence":
-        return Evidence(self.free, self.observed, [*self.model, *more.model], [*self.given, *more.given])
+        return replace(self, model=[*self.model, *more.model], given=[*self.given, *more.given])
 
     def maximum(self, theta: Vector) -> tuple["Score", bool]:
         """Climb from theta as far as the draws can be trusted. Also say whether that is the top."""
@@ -97,29 +108,32 @@ class Score:
     theta: Vector
     model: Moments
     data: Moments
+    gap: Vector
+    """The log-likelihood's gradient."""
+    bends: Vector | float
+
+    def _lost(self, less: Vector) -> float:
+        """Return the largest share of the complete information, in any direction, that a matrix takes away."""
+        return float(np.linalg.eigvals(invert(self.model.cov) @ less).real.max()) if less.any() else 0.0
 
     @property
-    def gap(self) -> Vector:
-        return self.data.mean - self.model.mean
-
-    @property
-    def retained(self) -> Vector:
-        """The share of the information that the missing pairs leave, in each of its principal directions."""
-        return 1 - np.linalg.eigvals(invert(self.model.cov) @ self.data.cov).real
+    def missing_share(self) -> float:
+        return self._lost(self.data.cov)
 
     @property
     def information(self) -> Vector:
-        """Where noise or missing pairs leave next to no information, this assumes some, to keep steps short."""
-        lost = 1 - self.retained.min() if self.data.cov.any() else 0
-        return self.model.cov - self.data.cov * 0.98 / max(lost, 0.98)
+        """Fisher's information in the observed pairs."""
+        return self.model.cov - self.data.cov * _MOST_LOST / max(self.missing_share, _MOST_LOST)
 
     @cached_property
-    def inverse_information(self) -> Vector:
-        return invert(self.information)
+    def response(self) -> Vector:
+        """How the maximum moves with the gap. Where next to no curvature is left, this assumes some."""
+        less = self.data.cov + np.eye(len(self.gap)) * self.bends
+        return invert(self.model.cov - less * _MOST_LOST / max(self._lost(less), _MOST_LOST))
 
     @property
     def step(self) -> Vector:
-        return self.inverse_information @ self.gap
+        return self.response @ self.gap
 
     @property
     def distance(self) -> float:
