@@ -43,3 +43,19 @@ def matrix(net):
     table = np.zeros((net.n_nodes, net.n_nodes))
     table[tuple(net.pairs.T)] = 1
     return table if net.directed else table + table.T
+
+
+def random_network(n, directed=False, first_mode=0, groups=1, masked=False, density=0.35, seed=0):
+    """Return a network with the attributes ``kind`` and ``x``, in which nodes differ in activity."""
+    rng = np.random.default_rng(seed)
+    shape = {
+        "directed": directed,
+        "first_mode": first_mode,
+        "group": list(np.arange(n) % groups) if groups > 1 else None,
+    }
+    shape["attributes"] = {"kind": np.arange(n) // 2 % 2, "x": rng.normal(size=n)}
+    pairs = rng.permutation(np.array(free_pairs(make(n, **shape)), int).reshape(-1, 2))
+    cuts = np.arange(1, 4) * masked * max(len(pairs) // 15, len(pairs) > 4)
+    *masks, rest = np.split(pairs, cuts)
+    tied = rng.random(len(rest)) < density ** np.exp(0.4 * rng.normal(size=n))[rest].prod(axis=1)
+    return make(n, rest[tied], **shape, **dict(zip(["missing", "impossible", "forced"], masks, strict=True)))

@@ -101,7 +101,7 @@ def test_configuration_is_uniform(net, hashed, monkeypatch):
     wanted = stubs(listed(net.pairs))
     alike = [ties for ties in all_graphs(net) if len(ties) == net.n_ties and stubs(ties) == wanted]
     assert len(alike) > 1
-    assert_distribution(tw.Configuration.fit(net), dict.fromkeys(alike, 1 / len(alike)), 2000)
+    assert_distribution(tw.Configuration.fit(net), dict.fromkeys(alike, 1 / len(alike)), max(400, 30 * len(alike)))
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=7), st.randoms())

@@ -12,10 +12,10 @@ from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import InputError
 from tiewise.inference.chance import ALTERNATIVES, ChanceTest, Floats, choice
 from tiewise.inference.shuffle import Orders, Shuffler
-from tiewise.measures.blocks import fixed_pairs
+from tiewise.measures.blocks import fixed_pairs, free_ties
 from tiewise.measures.graph import Graph
 from tiewise.network import Network, analysable
-from tiewise.network.masks import exists
+from tiewise.network.masks import exists, with_ties
 from tiewise.network.pairs import Pairs, contains
 
 _DENSE_CELLS = 4_000_000
@@ -77,7 +77,7 @@ def _joined(net: Network, other: Any) -> Network:
         if not np.array_equal(*(_first_of_cell(each, net) for each in (net, other))):
             raise InputError("The two networks differ in their groups or modes. Give both the same.")
         net = net.mark(absent=~net.present | np.isin(np.arange(net.n_nodes), net.positions(other.labels[other.absent])))
-        other = replace(other, missing=fixed_pairs(other))
+        other = with_ties(other, free_ties(other), missing=fixed_pairs(other))
     return replace(net, covariates={}).with_covariates(other=other)
 
 

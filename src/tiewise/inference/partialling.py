@@ -60,7 +60,8 @@ class _Computed:
     residuals: Vector
 
     def at(self, orders: Orders, pairs: Pairs) -> Vector:
-        rows = self.design.rows(orient(orders.take(pairs, axis=1), self.design.net.directed))
+        moved = orient(orders.take(pairs, axis=1), self.design.net.directed)
+        rows = self.design.rows(moved, moved[:0] if self.design.independent.all() else None)
         return (self.residuals.T @ rows.T).reshape(-1, len(orders), len(pairs))
 
 
@@ -103,15 +104,17 @@ class Scores:
         return cls(rows.pairs, np.ascontiguousarray(rows.x.T), source, nulls)
 
     def __call__(self, orders: Orders) -> Vector:
+        """Products go through einsum, since BLAS would start threads of its own inside ours."""
         scores, by_node = np.zeros((len(self.nulls), len(orders))), np.zeros(orders.shape[1])
         scratch = np.empty((len(orders), len(self.pairs)))
         for score, moved, null in zip(scores, self.source.at(orders, self.pairs), self.nulls, strict=True):
-            shared = np.multiply(moved, null.curvatures, out=scratch) @ self.columns.T
-            total, slopes = np.vecdot(scratch, moved), shared @ null.inverse
-            left = total - np.vecdot(slopes, shared)
-            steps = np.divide(moved @ null.residuals, left, out=np.zeros(len(orders)), where=left > 1e-10 * total)
+            weighted = np.multiply(moved, null.curvatures, out=scratch)
+            total, shared = np.einsum("dr,dr->d", weighted, moved), np.einsum("dr,kr->dk", weighted, self.columns)
+            slopes, pulls = shared @ null.inverse, np.einsum("dr,r->d", moved, null.residuals)
+            left = total - (slopes * shared).sum(axis=1)
+            steps = np.divide(pulls, left, out=np.zeros(len(orders)), where=left > 1e-10 * total)
             sums = _Sums(pairs=self.pairs, curvatures=null.curvatures, residuals=null.residuals, by_node=by_node)
-            _studentise(sums, moved, np.matmul(slopes, self.columns, out=scratch), steps, left, score)
+            _studentise(sums, moved, np.einsum("dk,kr->dr", slopes, self.columns, out=scratch), steps, left, score)
         return scores.T
 
 

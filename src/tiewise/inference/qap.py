@@ -21,7 +21,7 @@ from tiewise.models.estimates import Estimates
 from tiewise.models.logit import notes
 from tiewise.models.logit.covariance import KINDS, Influence
 from tiewise.models.logit.fit import labelled, solve
-from tiewise.models.logit.rows import Rows, Vector, regression_rows
+from tiewise.models.logit.rows import Rows, Vector, known_rows
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import find, keys, orient
 from tiewise.results import Summary, Table
@@ -113,13 +113,13 @@ def qap(
     if design.offsets.any():
         raise InputError("QAP takes no offsets. Remove them, or use logit.")
     with progress.task("QAP regression"):
-        rows = regression_rows(design, seed)
+        rows = known_rows(design, seed)
         fields = _logistic(design, rows) if values is None else _linear(design, rows, _response(net, rows, values))
         said = list(notes.on_rows(design, rows, np.isinf(fields["coef"].to_numpy())))
-        tested = _testable(design, rows, shuffler)
+        tested, n_pairs = _testable(design, rows, shuffler), rows.n_pairs
         if (
             net.n_pairs > _PERMUTED_PAIRS
-            and (rows := regression_rows(design, seed, _PERMUTED_PAIRS, _PERMUTED_SAMPLE)).sampled
+            and (rows := known_rows(design, seed, _PERMUTED_PAIRS, _PERMUTED_SAMPLE)).sampled
         ):
             said.append(
                 f"The permutation tests use all ties and {np.count_nonzero(~rows.tied):,} sampled untied pairs."
@@ -143,7 +143,7 @@ def qap(
         seed=seed,
         formula=formula,
         family=family,
-        n_pairs=net.n_pairs,
+        n_pairs=n_pairs,
         tests=tests,
         notes=tuple(said),
     )

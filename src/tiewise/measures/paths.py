@@ -15,9 +15,9 @@ from tiewise.engine.random import generator
 from tiewise.measures.graph import Counts, Graph, neighbours
 
 Nodes = NDArray[np.int32]
-ONCE, EVERY_DRAW = 3e9, 4e7
+ONCE, EVERY_DRAW = 2e9, 4e7
 """The effort, in nodes and ties visited, that a search may take when it is run once, and for each of many draws."""
-_WORD = 64
+_WORD, _ENOUGH_SOURCES = 64, 1024
 _SLICE = 20_000_000
 
 
@@ -27,6 +27,7 @@ def choose_sources(graph: Graph, effort: float = EVERY_DRAW) -> Nodes:
     count = _WORD * max(1, int(effort / max(reached, graph.n / _WORD, 1)) // _WORD)
     if count >= graph.n:
         return np.arange(graph.n, dtype=np.int32)
+    count = min(count, _ENOUGH_SOURCES)
     return np.sort(generator(0).choice(graph.n, count, replace=False)).astype(np.int32)
 
 

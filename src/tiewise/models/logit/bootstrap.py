@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from tiewise.engine.work import Runner
-from tiewise.errors import EstimationError
+from tiewise.errors import EstimationError, InputError
 from tiewise.models.base import Model
 from tiewise.models.discrete import Solution
-from tiewise.models.logit.rows import Vector, regression_rows
+from tiewise.models.logit.rows import Vector, known_rows
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, canonical, without
 from tiewise.terms.design import Design
@@ -44,6 +44,6 @@ def _refit(design: Design, fit: Solution, seed: int, ties: Pairs) -> Vector:
     net = design.net
     design = replace(design, net=replace(net, pairs=without(canonical(ties, net.directed), net.missing)))
     try:
-        return regression_rows(design, seed).fit(design.names, fit.theta, fit.free).coef[fit.free]
-    except EstimationError:
+        return known_rows(design, seed).fit(design.names, fit.theta, fit.free).coef[fit.free]
+    except (EstimationError, InputError):
         return np.full(fit.free.sum(), np.nan)

@@ -18,7 +18,7 @@ from tiewise.models.base import Model
 from tiewise.models.discrete import HUGE, Solution, spread
 from tiewise.models.logit import bootstrap, notes
 from tiewise.models.logit.covariance import KINDS, Influence
-from tiewise.models.logit.rows import ALL_PAIRS, Rows, Vector, regression_rows
+from tiewise.models.logit.rows import ALL_PAIRS, Rows, Vector, known_rows
 from tiewise.models.prediction import TieOdds, every_pair
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import Pairs
@@ -34,8 +34,10 @@ class LogitFit(TieOdds, Model):
     formula: str
     loglik: float
     """The log-likelihood of independent pairs: a pseudo-likelihood if a predictor comes from the network."""
-    n_rows: int
-    """The pairs used: fewer than ``n_pairs`` if the untied ones were sampled."""
+    n_pairs: int
+    """The free pairs whose predictors are known."""
+    sampled: bool
+    """Whether a sample stood in for the untied pairs."""
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -47,17 +49,13 @@ class LogitFit(TieOdds, Model):
         return self.network
 
     @property
-    def n_pairs(self) -> int:
-        return self.network.n_pairs
-
-    @property
     def pseudo(self) -> bool:
         """Whether a predictor comes from the network itself."""
         return not self.design.independent.all()
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return ("pseudo-likelihood",) * self.pseudo + ("sampled pairs",) * (self.n_rows < self.n_pairs)
+        return ("pseudo-likelihood",) * self.pseudo + ("sampled pairs",) * self.sampled
 
     @property
     def description(self) -> str:
@@ -65,7 +63,7 @@ class LogitFit(TieOdds, Model):
 
     def _as_ergm(self) -> Model | None:
         """Return the same distribution as an ERGM, whose sampler needs no list of all pairs, if that is better."""
-        usable = self.n_rows < self.n_pairs and not self.pseudo
+        usable = self.sampled and not self.pseudo
         return bootstrap.matching_model(self.network, self.formula, self.theta) if usable else None
 
     def units(self, count: int) -> list[int]:
@@ -93,7 +91,7 @@ class LogitFit(TieOdds, Model):
         return super().to_frame().assign(odds_ratio=self.odds_ratios()["odds_ratio"])
 
     def to_dict(self) -> dict[str, Any]:
-        names = ["formula", "loglik", "pseudo", "n_pairs", "n_rows", "notes"]
+        names = ["formula", "loglik", "pseudo", "n_pairs", "sampled", "notes"]
         return super().to_dict() | {"odds_ratios": self.odds_ratios()} | {name: getattr(self, name) for name in names}
 
     def summary(self) -> Summary:
@@ -131,7 +129,7 @@ def logit(
     design = build(net, formula, predictors=True)
     design.require_fixed_decays("a regression")
     with progress.task("Fitting the regression"):
-        rows, start = regression_rows(design, seed), _offsets(design, offset_coef)
+        rows, start = known_rows(design, seed), _offsets(design, offset_coef)
         solution, influence = solve(design, rows, start)
         if se == "bootstrap":
             count = 200 if draws is None else whole(draws, "draws", 20)
@@ -149,7 +147,8 @@ def logit(
         formula=formula,
         theta=solution.theta,
         loglik=solution.loglik,
-        n_rows=len(rows.pairs),
+        n_pairs=rows.n_pairs,
+        sampled=rows.sampled,
         notes=(*notes.on_rows(design, rows, solution.infinite), *notes.on_dependence(design)),
     )
 

@@ -12,12 +12,10 @@ from tiewise.terms.design import Design
 def on_rows(design: Design, rows: Rows, infinite: Vector) -> Iterator[str]:
     """Yield sentences on the pairs that were used, on separation and on single terms."""
     net = design.net
-    if masked := [
-        f"{len(pairs):,} {name}" for name in ("missing", "impossible", "forced") if len(pairs := getattr(net, name))
-    ]:
-        as_untied = len(net.missing) and not design.independent.all()
-        counted = " In predictors that come from the network, a missing pair counts as no tie." * bool(as_untied)
-        yield f"Pairs left out: {', '.join(masked)}.{counted}"
+    left_out = {name: len(getattr(net, name)) for name in ("missing", "impossible", "forced")}
+    left_out["whose predictors depend on missing pairs"] = net.n_pairs - rows.n_pairs
+    if any(left_out.values()):
+        yield f"Pairs left out: {', '.join(f'{count:,} {why}' for why, count in left_out.items() if count)}."
     if rows.sampled:
         yield (
             f"The fit uses all ties and a weighted sample of {np.count_nonzero(~rows.tied):,} untied pairs. The Monte "

@@ -28,6 +28,7 @@ Vector = NDArray[np.float64]
 ALL_PAIRS, ALL_CELLS = 5_000_000, 60_000_000
 """Up to so many pairs, and so many pairs times coefficients, every pair gets a row."""
 SAMPLE = 2_000_000
+_LEAST_KNOWN = 0.25
 _WORTH_POOLING = 20_000
 _SAMPLING = 1 << 20  # the path of the streams that choose rows, apart from those of any unit of work
 
@@ -45,6 +46,10 @@ class Rows:
     @property
     def sampled(self) -> bool:
         return bool((self.weights != 1).any())
+
+    @property
+    def n_pairs(self) -> int:
+        return round(self.weights.sum())
 
     def take(self, order: NDArray[np.intp]) -> "Rows":
         return Rows(self.pairs[order], self.tied[order], self.x[order], self.weights[order])
@@ -88,6 +93,24 @@ def regression_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: in
         untied, weights = _sample(design, space, wanted, rng, generator(seed, _SAMPLING, 1))
     pairs = np.concatenate([ties, untied])
     return Rows(pairs, np.arange(len(pairs)) < len(ties), design.rows(pairs), np.append(np.ones(len(ties)), weights))
+
+
+def known_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: int = SAMPLE) -> Rows:
+    """Return the rows of :func:`regression_rows` whose predictors are the same if all missing pairs are ties.
+
+    Which rows those are depends on other ties alone, so leaving the rest out biases nothing.
+    """
+    net, rows = design.net, regression_rows(design, seed, most, sample)
+    if not len(net.missing) or design.independent.all():
+        return rows
+    filled = design.rows(rows.pairs, np.concatenate([net.pairs, net.missing]))
+    known = np.isclose(rows.x, filled, rtol=1e-9, atol=1e-12).all(axis=1)
+    if (share := rows.weights @ known / net.n_pairs) < _LEAST_KNOWN:
+        raise InputError(
+            f"For {1 - share:.0%} of the observed pairs, a predictor from the network depends on missing pairs. Use "
+            "tiewise.ergm, which models those; or drop the nodes that did not respond, with net.drop(...)."
+        )
+    return rows.take(np.flatnonzero(known))
 
 
 def _sample(design: Design, space: Space, wanted: int, rng: Stream, picks: np.random.Generator) -> tuple[Pairs, Vector]:

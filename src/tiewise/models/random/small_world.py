@@ -14,6 +14,8 @@ from tiewise.engine.random import below, stream, uniform
 from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import InputError
 from tiewise.limits import MAX_DRAWN_TIES
+from tiewise.measures.graph import Graph, degrees
+from tiewise.measures.triads import closure
 from tiewise.models.random import smallness
 from tiewise.models.random.base import Floats, OnNodes, probability, settle, support
 from tiewise.network import Network
@@ -47,19 +49,20 @@ class SmallWorld(OnNodes):
         """Take k as the even number nearest the mean degree, and p so as to match the transitivity.
 
         A triangle of the ring survives with chance (1 - p)³ (Barrat and Weigt, 2000); other two-paths close by chance.
+        Where the ring is no more clustered than chance, as with k = 2, p matches the variance of the degrees instead.
         """
-        net = smallness.plain(net)
-        n, observed = net.n_nodes, smallness.clustering_of(net)
-        k = 2 * min(max(1, int(net.n_ties / n + 0.5)), (n - 1) // 2)
-        grid, density = np.linspace(0, 1, 1001), k / (n - 1)
-        ring = smallness.ring_clustering(n, k) * k * (k - 1) / (k * (k - 1) + k * grid * (2 - grid) / 2)
-        expected = density + (ring - density) * (1 - grid) ** 3
-        if ring[0] <= density:
-            raise InputError(
-                f"A ring with k = {k}, the even number nearest the mean degree, is no more clustered than chance on "
-                f"{n:,} nodes, so p has no estimate. Choose it yourself, with SmallWorld(net, k, p)."
-            )
-        return cls(net, k, float(grid[np.abs(expected - observed).argmin()]))
+        graph = Graph.of(net := smallness.plain(net))
+        k = 2 * min(max(1, int(net.n_ties / graph.n + 0.5)), (graph.n - 1) // 2)
+        if not net.n_ties or k < 2:
+            raise InputError("A small world needs at least 3 nodes and a tie. Use a larger network.")
+        grid, density = np.linspace(0, 1, 1001), k / (graph.n - 1)
+        variance = k * grid * (2 - grid) / 2
+        ring = smallness.ring_clustering(graph.n, k) * k * (k - 1) / (k * (k - 1) + variance)
+        if ring[0] > density and k > 2:
+            misfit = density + (ring - density) * (1 - grid) ** 3 - closure(graph).transitivity()
+        else:
+            misfit = variance - degrees(graph).var()
+        return cls(net, k, float(grid[np.abs(misfit).argmin()]))
 
     @classmethod
     def curve(
@@ -94,10 +97,10 @@ class SmallWorld(OnNodes):
         rng, far = stream(seed, unit), np.empty((self.n, self.k // 2), np.int32)
         for _ in range(count):
             _ring(far)
-            degrees = np.full(self.n, self.k, np.int32)
+            counts = np.full(self.n, self.k, np.int32)
             for lap in range(self.k // 2 if self.p else 0):
                 progress.check()
-                _rewire(far, degrees, lap, self.p, rng)
+                _rewire(far, counts, lap, self.p, rng)
             ties = np.empty((far.size, 2), np.int32)
             _list_in_order(far, np.zeros(self.n + 1, np.int32), ties)
             yield ties

@@ -83,7 +83,7 @@ def plain(net: Network) -> Network:
     return net
 
 
-def clustering_of(net: Network) -> float:
+def _clustering(net: Network) -> float:
     """Return the transitivity of a network that has one."""
     if np.isnan(found := closure(Graph.of(net)).transitivity()):
         raise InputError("No node has two ties, so the network has no clustering to compare. Use a denser one.")
@@ -129,7 +129,7 @@ def indices(
     net, seed = plain(net), fix_seed(seed)
     if given not in list(_REFERENCES):
         raise InputError(f"given must be 'degrees' or 'ties', not {given!r}.")
-    clustering, graph, model = clustering_of(net), Graph.of(net), _REFERENCES[given].fit(net)
+    clustering, graph, model = _clustering(net), Graph.of(net), _REFERENCES[given].fit(net)
     sources = choose_sources(graph)
     measure = partial(_measures, graph, sources)
     observed = measure(net.pairs)

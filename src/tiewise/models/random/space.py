@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from tiewise.engine.compile import kernel
+from tiewise.engine.compile import inline, kernel
 from tiewise.engine.random import Stream, below, uniform
 from tiewise.errors import InputError
 from tiewise.limits import MAX_DRAWN_TIES
@@ -17,6 +17,8 @@ from tiewise.network import Network
 from tiewise.network.pairs import Pairs, union, without
 
 _RECTANGLE, _SQUARE, _TRIANGLE = 0, 1, 2
+_BEYOND = 1e18
+_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Space:
                 f"A draw would have about {mean:,.0f} ties, past the limit of {MAX_DRAWN_TIES:,}. Use a sparser model."
             )
         pairs = np.empty((int(mean + 10 * sqrt(mean)) + 30, 2), np.int32)
-        pairs = pairs[: _scatter(self.order, self.blocks, chances, self.directed, rng, pairs)]
+        gaps = np.empty(min(_BATCH, int(mean) + 4))
+        pairs = pairs[: _scatter(self.order, self.blocks, chances, self.directed, rng, gaps, pairs)]
         return without(pairs, self.excluded) if len(self.excluded) else pairs
 
     def choose(self, count: int, rng: Stream) -> Pairs:
@@ -96,30 +99,42 @@ def shuffle_tail(pairs: Any, count: int, rng: Any) -> None:
 
 
 @kernel
-def _scatter(order: Any, blocks: Any, chances: Any, directed: bool, rng: Any, pairs: Any) -> int:
-    """Jump from each pair to the next by a geometric gap (Batagelj and Brandes, 2005)."""
-    count = 0
+def _scatter(order: Any, blocks: Any, chances: Any, directed: bool, rng: Any, gaps: Any, pairs: Any) -> int:
+    """Jump from each pair to the next by a geometric gap (Batagelj and Brandes, 2005).
+
+    The exponential variates come in batches, since a loop that calls no function keeps its state in registers.
+    """
+    count, used = 0, len(gaps)
     for block in range(len(blocks)):
-        if chances[block] == 0:
-            continue
         top, rows, left, shape = blocks[block, 0], blocks[block, 1], blocks[block, 2], blocks[block, 4]
         width = blocks[block, 3] - (shape != _RECTANGLE)
         scale, row, column = 1 / log1p(-chances[block]), 0, -1
-        while width and count < len(pairs):
-            gap = log(1 - uniform(rng)) * scale
-            if not gap < 1e18:
-                break
-            column += 1 + int(gap)
-            if shape == _TRIANGLE:
-                while column >= width and row < rows:
-                    row += 1
-                    column += row - width
-            elif column >= width:
-                row += column // width
-                column %= width
-            if row >= rows:
-                break
-            i, j = order[top + row], order[left + column + ((shape != _RECTANGLE) & (column >= row))]
-            pairs[count, 0], pairs[count, 1] = (i, j) if directed or i < j else (j, i)
-            count += 1
+        while width and chances[block] and row < rows and count < len(pairs):
+            if used == len(gaps):
+                used = 0
+                for k in range(len(gaps)):
+                    gaps[k] = log(1 - uniform(rng))
+            for k in range(used, min(len(gaps), used + len(pairs) - count)):
+                used, gap = k + 1, gaps[np.uint64(k)] * scale
+                column += 1 + int(gap if gap < _BEYOND else _BEYOND)
+                if column >= width:
+                    row, column = _wrap(row, column, rows, width, shape)
+                    if row >= rows:
+                        break
+                i = order[np.uint64(top + row)]
+                j = order[np.uint64(left + column + ((shape != _RECTANGLE) & (column >= row)))]
+                flip = (not directed) & (j < i)
+                pairs[np.uint64(count), 0], pairs[np.uint64(count), 1] = (j if flip else i), (i if flip else j)
+                count += 1
     return count
+
+
+@inline
+def _wrap(row: int, column: int, rows: int, width: int, shape: int) -> Any:
+    """Carry a column that is past its row's end into later rows. A triangle's row starts at its diagonal."""
+    if shape != _TRIANGLE:
+        return row + column // width, column % width
+    while column >= width and row < rows:
+        row += 1
+        column += row - width
+    return row, column

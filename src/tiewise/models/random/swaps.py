@@ -18,7 +18,7 @@ from tiewise.engine.record import IntTable, Longs, Record, Words
 from tiewise.measures.blocks import fixed_pairs, free_ties
 from tiewise.measures.graph import frozen
 from tiewise.network import Network
-from tiewise.network.pairs import Pairs, contains
+from tiewise.network.pairs import Pairs
 
 _BITSET_NODES = 4096
 _LEAST_STEPS = 100
@@ -84,12 +84,12 @@ def rounds_to_mix(net: Network) -> int:
     A pilot chain has forgotten by round t if it has made clearly more moves than it has ties out of place, and running
     as long again displaces no more of them than noise would. Twice the rounds leave about the square of that trace.
     """
-    chain, start = Chain(net, stream(0)), free_ties(net)
+    chain, start = Chain(net, stream(0)), frozen(free_ties(net))
     moves, moved, t = [0], [0], 1
     while t <= _MOST_ROUNDS:
         while len(moved) <= 2 * t:
             moves.append(moves[-1] + chain.run(1))
-            moved.append(int((~contains(start, chain.ties)).sum()))
+            moved.append(_count_gone(chain.state, start))
         noise = sqrt(1 + min(moved[2 * t], len(start) - moved[2 * t]))
         if moves[t] >= 1.5 * max(moved) + 10 and moved[2 * t] - moved[t] <= noise:
             break
@@ -181,6 +181,14 @@ def _pick(s: _State, low: int, count: int, rng: Any) -> Any:
 def _take(s: _State, pairs: Any) -> None:
     for pair in range(len(pairs)):
         _toggle(s, np.int64(pairs[pair, 0]), np.int64(pairs[pair, 1]))
+
+
+@kernel
+def _count_gone(s: _State, ties: Any) -> int:
+    gone = 0
+    for tie in range(len(ties)):
+        gone += not _closed(s, np.int64(ties[tie, 0]), np.int64(ties[tie, 1]))
+    return gone
 
 
 @kernel
