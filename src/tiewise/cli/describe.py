@@ -7,6 +7,7 @@ import tiewise
 from tiewise.cli.inputs import Inputs
 from tiewise.cli.options import Many, Text, given, named_in, panel, refuse
 from tiewise.cli.outputs import NetworkFiles, Outputs
+from tiewise.cli.saved import by_name
 from tiewise.errors import InputError
 
 _measures = panel("Measures")
@@ -32,7 +33,7 @@ def describe(
     tiewise describe --example florentine --statistics "edges + triangle" --plot network=families.svg
     """
     files_out.check()
-    outputs.check(data, files_out.write, files_out.write_nodes, read=load)
+    outputs.check(data, files_out.write, files_out.write_nodes, read=[load])
     if load:
         refuse("with --load", given(data))
         found = tiewise.load(load)
@@ -42,7 +43,8 @@ def describe(
         found = data.load(used or None)
     if not isinstance(found, tiewise.Network | tiewise.Panel):
         refuse("to a saved result that is no network", [*given(measures), *given(files_out)])
-        outputs.deliver(tiewise.table(found) if isinstance(found, dict | list) else found)
+        several = by_name(found)
+        outputs.deliver(None if several else found, several, saved=found)
         return
     description = tiewise.describe(found, measures.attribute)
     extras = _extras(found, description, measures)

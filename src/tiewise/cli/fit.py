@@ -10,7 +10,7 @@ from tiewise.cli.follow_ups import FollowUps
 from tiewise.cli.inputs import Inputs
 from tiewise.cli.options import Count, Many, Text, Work, assigned, given, named_in, numbers, one_of, panel, refuse
 from tiewise.cli.outputs import Outputs
-from tiewise.cli.saved import RANDOM_GRAPHS
+from tiewise.cli.saved import RANDOM_GRAPHS, by_name
 from tiewise.errors import InputError, TiewiseError
 
 _WITH_FORMULA = ("ergm", "logit", "qap", "saom", "alaam")
@@ -89,8 +89,7 @@ def fit(
 
     tiewise fit --example florentine -f "edges + gwesp(0.25, fixed=TRUE) + nodecov('wealth')" --gof
     """
-    for path in load or [None]:
-        outputs.check(data, settings.checkpoint, read=path)
+    outputs.check(data, settings.checkpoint, read=load or [])
     with work.started() as workers:
         if load:
             refuse("with --load", [*given(choice), *given(settings), *given(data)])
@@ -119,8 +118,7 @@ def _deliver(fits: dict[str, Any], extras: dict[str, Any], outputs: Outputs) -> 
 
 def _loaded(paths: list[str]) -> dict[str, Any]:
     found = {path: tiewise.load(path) for path in paths}
-    only = next(iter(found.values()))
-    return only if len(found) == 1 and isinstance(only, dict) else found
+    return (by_name(found[paths[0]]) if len(found) == 1 else {}) or found
 
 
 def _fitted(name: str, choice: Choice, settings: Settings, data: Inputs, workers: dict[str, Any]) -> dict[str, Any]:

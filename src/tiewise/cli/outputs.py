@@ -33,7 +33,7 @@ class Outputs:
         parts = [item.partition("=") for item in self.plot or []]
         return [(kind, path) if path and kind.isalpha() else (None, kind + sign + path) for kind, sign, path in parts]
 
-    def check(self, data: Inputs, *others: str | None, read: str | None = None) -> None:
+    def check(self, data: Inputs, *others: str | None, read: Iterable[str | None] = ()) -> None:
         """Refuse a path that could not be written, or that is an input or another output."""
         from tiewise.report.files import DOCUMENTS, PICTURES, require_suffix
 
@@ -117,12 +117,12 @@ def _numbered(path: str | None, count: int) -> list[Any]:
     return [str(Path(path).with_stem(f"{Path(path).stem}-{k:0{len(str(count))}}")) for k in range(1, count + 1)]
 
 
-def check_paths(data: Inputs, paths: Iterable[str | None], read: str | None = None) -> None:
+def check_paths(data: Inputs, paths: Iterable[str | None], read: Iterable[str | None] = ()) -> None:
     from tiewise.io.files import as_path
 
     texts = [item for value in given(data).values() for item in (value if isinstance(value, list) else [value])]
     named = [
-        part for text in [*texts, read] if isinstance(text, str) for part in (text, *text.split("=")[-1].split(","))
+        part for text in [*texts, *read] if isinstance(text, str) for part in (text, *text.split("=")[-1].split(","))
     ]
     taken = {os.path.realpath(os.path.expanduser(name)) for name in named if os.path.isfile(os.path.expanduser(name))}
     for path in filter(None, paths):

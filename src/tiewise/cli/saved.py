@@ -15,6 +15,12 @@ RANDOM_GRAPHS = {
 }
 
 
+def by_name(saved: Any) -> dict[str, Any]:
+    """Return the results of a file that holds a list or a dict of them, and nothing if it holds one."""
+    items = saved.items() if isinstance(saved, dict) else enumerate(saved, 1) if isinstance(saved, list | tuple) else ()
+    return {str(name): result for name, result in items}
+
+
 def load_model(path: str) -> Any:
     """Return a saved model that can draw networks."""
     if not hasattr(found := tiewise.load(path), "sample"):

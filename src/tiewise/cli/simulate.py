@@ -63,7 +63,7 @@ def simulate(
     from tiewise.cli.draws import Draws
 
     files_out.check()
-    outputs.check(data, files_out.write, files_out.write_nodes, read=source.load)
+    outputs.check(data, files_out.write, files_out.write_nodes, read=[source.load])
     if drawing.curve:
         refuse("to --curve", [*given(files_out), *given(data), *given(replace(drawing, curve=False, count=None))])
         outputs.deliver(_curve(source, parameters, drawing.count, work))

@@ -58,17 +58,20 @@ def test(tests: Tests, null: Null, outputs: Outputs, work: Work, data: Inputs) -
         raise InputError("Name a test: --same, --similar, --correlate, --statistic, --gof or --small-world.")
     refuse("to these tests", [name for name in given(null) if not any(name in _TAKES[each] for each in asked)])
     refuse("with --load, whose model is the null", ["given"] * bool(null.load and null.given))
-    outputs.check(data, read=null.load)
+    outputs.check(data, read=[null.load])
     model = load_model(null.load) if null.load else None
+    net = getattr(model, "network", None)
     if model is None or given(data):
         names = [tests.same, tests.similar, null.strata, null.within, named_in(*tests.statistic or [])]
         net = data.network([name for each in names for name in each or []])
-    elif (net := getattr(model, "network", None)) is None and set(asked) != {"gof"}:
+    elif net is None and set(asked) != {"gof"}:
         raise InputError("The saved model holds no one network. Also give the data to test.")
     with work.started() as workers:
         found = dict(_run(tests, null, net, model, workers))
-    first = next(iter(found.values()))
-    outputs.deliver(first) if len(found) == 1 else outputs.deliver(None, found, saved=found)
+    if len(found) == 1:
+        outputs.deliver(*found.values())
+    else:
+        outputs.deliver(None, found, saved=found)
 
 
 def _run(tests: Tests, null: Null, net: Any, model: Any, workers: dict[str, Any]) -> Iterator[tuple[str, Any]]:

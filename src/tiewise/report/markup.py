@@ -59,7 +59,7 @@ def _html(text: str) -> str:
 
 
 class HtmlWriter(Writer):
-    most_rows = 500
+    most_rows: int | None = 500
 
     def heading(self, text: str, depth: int) -> str:
         level = min(depth + 1, 6)

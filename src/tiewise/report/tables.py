@@ -39,7 +39,8 @@ class ModelTable(Result):
         """Every term's meaning. A term that a later model adds stands before the next one that it shares."""
         order: list[tuple[str, str]] = []
         for fit in self.fits.values():
-            places, fresh, merged = {term: k for k, (term, _) in enumerate(order)}, [], {}
+            places, merged = {term: k for k, (term, _) in enumerate(order)}, {}
+            fresh: list[tuple[str, str]] = []
             for term, word in fit.words.items():
                 if term in places:
                     merged[places[term]], fresh = fresh, []

@@ -11,7 +11,7 @@ from tiewise.inference.chance import ChanceTest, ChanceTests
 from tiewise.inference.envelope import GoodnessOfFit
 from tiewise.network import Network
 from tiewise.results import Result, Summary, Table
-from tiewise.workflow.lab import Lab
+from tiewise.workflow.lab import Lab, finished
 from tiewise.workflow.question import Question
 from tiewise.workflow.wording import features, p_value_table
 
@@ -94,8 +94,7 @@ def against_chance(lab: Lab, net: Network, question: Question, defined: list[str
         step = f"The check of the {name} model"
         if (fitted := lab.attempt(step, f"null {model}", tiewise, f"{model}.fit", net)) is not None:
             plausibility[name] = lab.attempt(step, f"null {model} gof", tiewise, "gof", fitted, groups=[*question.same])
-    parts = [{key: part for key, part in each.items() if part} for each in (homophily, structure, plausibility)]
-    return Chance(parts[0], parts[1], parts[2], lab.problems_since(earlier))
+    return Chance(finished(homophily), finished(structure), finished(plausibility), lab.problems_since(earlier))
 
 
 def _measures(net: Network) -> dict[str, list[str]]:

@@ -96,8 +96,8 @@ def _verdicts(study: Study) -> Blocks:
             "alone, so they show association only."
         )
     for number, each in _numbered(study):
-        blocks = [each.finding, Aside(" ".join(each.cautions)), *each.trail()]
-        yield Card(f"{number} {each.title}", blocks, each.label, each.outcome)
+        said = [each.finding, Aside(" ".join(each.cautions))]
+        yield Card(f"{number} {each.title}", [*said, *each.trail()], each.label, each.outcome)
 
 
 def _interval(verdict: Verdict) -> str:
@@ -169,7 +169,7 @@ def _ladder(ladder: Ladder) -> Blocks:
     yield Table(pd.DataFrame.from_dict(models, "index", columns=["assumes that", "terms"]).rename_axis("model"))
     yield "A coefficient is a log-odds: above 0, the pattern is more common than the model's other terms would make it."
     yield from (Aside(block) if isinstance(block, str) else block for block in ladder.estimates())
-    if ladder.table.fits:
+    if ladder.fits:
         yield Figure(plots=[Plot(ladder.table)], caption="The coefficients, with 95% intervals.")
     bands = [
         Figure(plots=[Plot(rung.gof)], caption=f"Goodness of fit: {ladder.label(name)}. {_BANDS}")
@@ -178,19 +178,16 @@ def _ladder(ladder: Ladder) -> Blocks:
     ]
     if bands:
         yield Summary("Goodness of fit", [*ladder.checks(), *bands])
-    if simulated := {ladder.label(name): fit for name, fit in ladder.table.fits.items() if not fit.exact}:
-        rows = {
-            name: [checks["t_ratio"].abs().max(), checks["effective_size"].min(), checks["r_hat"].max()]
-            for name, checks in ((name, fit.diagnostics) for name, fit in simulated.items())
-        }
-        frame = pd.DataFrame.from_dict(
-            rows, "index", columns=["largest t-ratio", "least effective size", "largest R-hat"]
-        )
+    if simulated := {name: fit.diagnostics for name, fit in ladder.fits.items() if fit.diagnostics is not None}:
+        rows = [[x["t_ratio"].abs().max(), x["effective_size"].min(), x["r_hat"].max()] for x in simulated.values()]
+        columns = ["largest t-ratio", "least effective size", "largest R-hat"]
+        table = Table(pd.DataFrame(rows, [*map(ladder.label, simulated)], columns), formats={columns[1]: ",.0f"})
         reading = Aside("A converged fit has t-ratios near 0 and R-hat near 1. The other models are fitted exactly.")
-        name, fit = list(simulated.items())[-1]
-        caption = f"Chains of the last model, {name}: each statistic less its observed value. They should mix around 0."
-        traces = Figure(plots=[Plot(fit, "trace")], caption=caption)
-        yield Summary("Diagnostics", [Table(frame, formats={"least effective size": ",.0f"}), reading, traces])
+        last = list(simulated)[-1]
+        caption = f"Chains, {ladder.label(last)}: each statistic less its observed value. They should mix around 0."
+        yield Summary(
+            "Diagnostics", [table, reading, Figure(plots=[Plot(ladder.fits[last], "trace")], caption=caption)]
+        )
 
 
 def _dynamics(dynamics: Dynamics) -> Blocks:

@@ -12,7 +12,7 @@ from tiewise.inference.envelope import LEVEL, GoodnessOfFit
 from tiewise.network import Panel
 from tiewise.report.tables import ModelTable
 from tiewise.results import Result, Summary, Table
-from tiewise.workflow.lab import Lab
+from tiewise.workflow.lab import Lab, finished
 from tiewise.workflow.question import Question
 from tiewise.workflow.wording import p_equals, p_value_table, quoted
 
@@ -103,31 +103,35 @@ class Dynamics(Result):
             yield f"The effects {found} between periods ({p_equals(self.time_test.p_value)})."
 
 
-def follow(lab: Lab, panel: Panel, question: Question) -> Dynamics:
-    """Fit the actor-oriented model, and test selection and influence in it."""
-    lab.heading("Change between the waves")
-    earlier, step = set(lab.problems), f"The {IN_WORDS[MAIN]}"
+def fit_main(lab: Lab, panel: Panel, question: Question) -> Any:
+    """Fit the actor-oriented model that the verdicts rest on. Without an estimate, return None."""
     attributes = [f"sameX({quoted(name)})" for name in question.same]
     attributes += [f"simX({quoted(name)})" for name in question.numeric]
     behavior = {"behavior": dict.fromkeys(question.behavior, _BEHAVIOR)} if question.behavior else {}
     for closure in _CLOSURE:
         effects = " + ".join(["density", "recip", closure, *attributes])
-        fit = lab.attempt(step, "saom", tiewise, "saom", panel, network=effects, **behavior)
+        fit = lab.attempt(f"The {IN_WORDS[MAIN]}", "saom", tiewise, "saom", panel, network=effects, **behavior)
         if fit is not None or not isinstance(lab.last_error, EstimationError):
             break
-    if fit is None:
+    return fit
+
+
+def follow(lab: Lab, panel: Panel, question: Question) -> Dynamics:
+    """Fit and check the actor-oriented models, and test selection and influence."""
+    lab.heading("Change between the waves")
+    earlier = set(lab.problems)
+    if (fit := fit_main(lab, panel, question)) is None:
         return Dynamics({}, lab.problems_since(earlier))
-    step, more = f"The {IN_WORDS[WITH_POPULARITY]}", f"{effects} + inPop"
-    popular = lab.attempt(step, "saom popularity", tiewise, "saom", panel, network=more, **behavior)
+    more = {"network": f"{fit.formula} + inPop"} | ({"behavior": dict(fit.behavior)} if fit.behavior else {})
+    popular = lab.attempt(f"The {IN_WORDS[WITH_POPULARITY]}", "saom popularity", tiewise, "saom", panel, **more)
     behaviors = {name: _coevolution(lab, fit, name) for name in question.behavior}
-    fits = {MAIN: fit} | ({} if popular is None else {WITH_POPULARITY: popular})
+    fits = finished({MAIN: fit, WITH_POPULARITY: popular})
     checks = {
         name: lab.attempt(f"The goodness of fit of the {IN_WORDS[name]}", f"{name} gof", tiewise, "gof", each)
         for name, each in fits.items()
     }
     timed = lab.attempt("The test of change over time", "over time", fit, "time_test") if panel.n_waves > 2 else None
-    gof = {name: check for name, check in checks.items() if check is not None}
-    return Dynamics(fits, lab.problems_since(earlier), behaviors, gof, timed)
+    return Dynamics(fits, lab.problems_since(earlier), behaviors, finished(checks), timed)
 
 
 def _coevolution(lab: Lab, fit: Any, name: str) -> Coevolution:

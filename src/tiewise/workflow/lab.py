@@ -12,6 +12,11 @@ from tiewise.errors import BudgetError, InputError, TiewiseError
 from tiewise.report.text import plain
 
 
+def finished(parts: dict[str, Any]) -> dict[str, Any]:
+    """Return the parts that have a result."""
+    return {name: part for name, part in parts.items() if part is not None}
+
+
 class Lab:
     """One record gives both the call and its line of Python, so the script cannot drift from what was run."""
 

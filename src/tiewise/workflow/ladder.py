@@ -1,7 +1,7 @@
 """The dependence ladder: one exponential random graph model for each generation of dependence."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ import tiewise
 from tiewise.errors import DegenerateModelError, InputError
 from tiewise.inference.chance import share_error
 from tiewise.inference.envelope import LEVEL, GoodnessOfFit
+from tiewise.models.ergm.fit import ERGMFit
 from tiewise.network import Network, analysable
 from tiewise.report.tables import ModelTable, likelihood_of
 from tiewise.results import Result, Summary, Table
-from tiewise.workflow.lab import Lab
+from tiewise.workflow.lab import Lab, finished
 from tiewise.workflow.question import DEFAULT_DECAY, Question, holders
 from tiewise.workflow.wording import features, listing, misfits, p_value_table, quoted, structural
 
@@ -102,22 +103,32 @@ _JSON_NAMES = {"estimate": "coef", "p": "p_values"}
 def climb(lab: Lab, net: Network, question: Question) -> "Ladder":
     """Fit and check every rung. One that cannot be fitted says why, and the others go on."""
     lab.heading("The dependence ladder")
-    return Ladder({name: _rung(lab, net, question, name, formula) for name, formula in formulas(net, question).items()})
+    return Ladder(
+        {name: _checked_rung(lab, net, question, name, formula) for name, formula in formulas(net, question).items()}
+    )
 
 
-def _rung(lab: Lab, net: Network, question: Question, name: str, formula: str) -> Rung:
-    title, earlier = f"The {called(name)} model", set(lab.problems)
-    fit, degeneracy, likelihood, gof = lab.attempt(title, name, tiewise, "ergm", net, formula), "", {}, None
-    if fit is None and isinstance(lab.last_error, DegenerateModelError):
-        degeneracy = lab.problems[title]
-        fit = lab.attempt(title, name, tiewise, "ergm", net, formula, taper=True)
-    if fit is not None:
-        if not fit.tapered:
-            lab.attempt(step := f"The likelihood of the {called(name)} model", "", fit, "compute_loglik")
-            likelihood = {} if step in lab.problems else likelihood_of(fit)
-        step = f"The goodness of fit of the {called(name)} model"
-        gof = lab.attempt(step, f"{name} gof", tiewise, "gof", fit, groups=list(question.same))
-    return Rung(formula, fit, likelihood, gof, degeneracy, lab.problems_since(earlier))
+def fit_rung(lab: Lab, net: Network, name: str, formula: str) -> Rung:
+    """Fit one rung, with a taper if it proves degenerate."""
+    title = f"The {called(name)} model"
+    fit = lab.attempt(title, name, tiewise, "ergm", net, formula)
+    if fit is not None or not isinstance(lab.last_error, DegenerateModelError):
+        return Rung(formula, fit)
+    degeneracy = lab.problems[title]
+    return Rung(formula, lab.attempt(title, name, tiewise, "ergm", net, formula, taper=True), degeneracy=degeneracy)
+
+
+def _checked_rung(lab: Lab, net: Network, question: Question, name: str, formula: str) -> Rung:
+    earlier, model = set(lab.problems), f"the {called(name)} model"
+    rung = fit_rung(lab, net, name, formula)
+    if rung.fit is not None:
+        if not rung.tapered and lab.attempt(f"The likelihood of {model}", "", rung.fit, "compute_loglik"):
+            rung = replace(rung, likelihood=likelihood_of(rung.fit))
+        gof = lab.attempt(
+            f"The goodness of fit of {model}", f"{name} gof", tiewise, "gof", rung.fit, groups=[*question.same]
+        )
+        rung = replace(rung, gof=gof)
+    return replace(rung, problems=lab.problems_since(earlier))
 
 
 def called(name: str) -> str:
@@ -137,10 +148,16 @@ class Ladder(Result):
         return self.rungs[name]
 
     @property
+    def fits(self) -> dict[str, ERGMFit]:
+        """The rungs that have an estimate."""
+        return finished({name: rung.fit for name, rung in self.rungs.items()})
+
+    @property
     def table(self) -> ModelTable:
         """The fitted rungs side by side."""
-        fits = {name: rung.fit for name, rung in self.rungs.items() if rung.fit is not None}
-        return ModelTable(fits, {name: rung.likelihood for name, rung in self.rungs.items() if rung.likelihood})
+        return ModelTable(
+            dict(self.fits), {name: rung.likelihood for name, rung in self.rungs.items() if rung.likelihood}
+        )
 
     @property
     def simplest(self) -> str | None:
@@ -179,9 +196,8 @@ class Ladder(Result):
                 cause = rung.degeneracy.rpartition(". ")[0].replace("The model", f"The {called(name)} model", 1)
                 said.append(f"{cause}. {remedy}")
             said += [f"{step} has no result. {why}" for step, why in rung.problems.items()]
-        table = self.table
-        notes = dict.fromkeys(note for fit in table.fits.values() for note in fit.design.notes)
-        return [*(table.summary().blocks if table.fits else []), *notes, *said]
+        notes = dict.fromkeys(note for fit in self.fits.values() for note in fit.design.notes)
+        return [*(self.table.summary().blocks if self.fits else []), *notes, *said]
 
     def checks(self) -> list[Table]:
         """Return each rung's goodness of fit."""

@@ -18,7 +18,7 @@ def listing(items: Iterable[str], joint: str = "and") -> str:
 
 def quoted(name: str) -> str:
     """Write an attribute's name for a formula."""
-    for opening, closing in ["''", '""', "``", "‘’", "“”"]:
+    for opening, closing in zip("'\"`‘“", "'\"`’”", strict=True):
         if closing not in name:
             return f"{opening}{name}{closing}"
     raise InputError(f"The attribute {name!r} has every kind of quotation mark, so no formula can name it. Rename it.")

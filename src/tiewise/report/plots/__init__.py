@@ -53,6 +53,6 @@ def _grid(charts: Sequence[Chart], managed: bool) -> list[Axes]:
     columns = math.ceil(len(charts) / rows)
     make: Any = Figure
     if managed:
-        from matplotlib.pyplot import figure as make  # type: ignore[no-redef]
+        from matplotlib.pyplot import figure as make
     figure = make(figsize=(columns * width, rows * height), layout="constrained")
     return [figure.add_subplot(rows, columns, k + 1) for k in range(len(charts))]

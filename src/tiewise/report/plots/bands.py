@@ -122,7 +122,7 @@ def _draw_bands(axes: Axes, frame: pd.DataFrame, ordered: bool, label: str, p_va
     if not ordered and label == "number" and frame["median"].max() > 30 * max(frame["median"].min(), 1):
         axes.set_yscale("symlog", linscale=0.4)
         axes.set(ylabel="number (log scale)", ylim=(-0.5, 5 * frame.to_numpy().max()))
-        axes.yaxis.get_major_locator().set_params(numticks=6)
+        axes.locator_params("y", numticks=6)
     else:
         axes.margins(y=0.12)
         axes.locator_params("y", nbins=5, integer=label == "number")

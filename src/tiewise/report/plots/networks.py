@@ -21,6 +21,7 @@ from tiewise.report.plots.layout import Points, drawable, layout
 _MOST_CATEGORIES, _MOST_LABELS, _MOST_ARROWS, _MOST_CELLS, _MOST_LINES = 12, 30, 400, 400, 60_000
 _LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 7.5, "zorder": 4}
 _LABEL["bbox"] = {"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0}
+_SCALE = colormaps["viridis"]
 _UNKNOWN = {"color": "#c8c8c8", "marker": "X"}
 
 
@@ -52,21 +53,18 @@ class Colouring:
     def scatter(self, axes: Axes, net: Network, points: Points, key: bool, **style: Any) -> None:
         values, here = net.node_table[self.name], net.present
         plain = here & (values.isna() if self.scale else ~values.isin(list(self.looks))).to_numpy()
-        axes.scatter(*points[plain].T, **_UNKNOWN, **style)
+        _dots(axes, points[plain], **_UNKNOWN, **style)
         if self.scale:
             known = here & ~plain
-            axes.scatter(*points[known].T, color=_SCALE(self.scale(values[known].to_numpy(float))), **style)
+            _dots(axes, points[known], color=_SCALE(self.scale(values[known].to_numpy(float))), **style)
         else:
             for level, each in self.looks.items():
-                axes.scatter(*points[here & values.isin([level]).to_numpy()].T, **each, **style)
+                _dots(axes, points[here & values.isin([level]).to_numpy()], **each, **style)
         if key:
             rest = "unknown" if values[plain].isna().all() else "other"
             key_beside(
                 axes, [*self.looks.items(), *[(rest, _UNKNOWN)] * bool(plain.any() or not self.looks)], self.name
             )
-
-
-_SCALE = colormaps["viridis"]
 
 
 @plots("network", Network, default=True)
@@ -184,8 +182,8 @@ def _draw(
     style["rasterized"] = net.n_nodes > 300
     if colouring is None:
         second = np.arange(net.n_nodes) >= (net.first_mode or net.n_nodes)
-        axes.scatter(*points[net.present & ~second].T, color=fill, **style)
-        axes.scatter(*points[net.present & second].T, **look(1), **style)
+        _dots(axes, points[net.present & ~second], color=fill, **style)
+        _dots(axes, points[net.present & second], **look(1), **style)
     else:
         colouring.scatter(axes, net, points, key, **style)
     for label, point in zip(net.labels[net.present], points[net.present], strict=True) if labels else ():
@@ -194,6 +192,10 @@ def _draw(
     margin = 0.03 + (0.12 if labels else 0.04) * (high - low)
     axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]), ylim=(low[1] - margin[1] / 2 - 0.04, high[1] + margin[1]))
     axes.set_axis_off()
+
+
+def _dots(axes: Axes, points: Points, **style: Any) -> None:
+    axes.scatter(points[:, 0], points[:, 1], **style)
 
 
 def _draw_ties(axes: Axes, net: Network, points: Points, scale: float) -> None:

@@ -1,0 +1,85 @@
+"""Write terms.md and effects.md from the definitions. Run it after changing a term or an effect."""
+
+import sys
+from pathlib import Path
+
+from tiewise.models.alaam.effects import EFFECTS as OUTCOME_EFFECTS
+from tiewise.models.saom.effects import EFFECTS
+from tiewise.terms.definition import Generation
+from tiewise.terms.design import TERMS, parameters
+
+NOTICE = "<!-- Written by docs/reference.py from the definitions. Do not edit. -->"
+GENERATIONS = {
+    Generation.BERNOULLI: "Ties are independent, so the fit is exact.",
+    Generation.DYADIC: "A tie depends on its return alone, so the fit is exact.",
+    Generation.MARKOV: "Ties that share a node depend on each other.",
+    Generation.CIRCUIT: "Ties also depend on each other where they would close a four-cycle.",
+}
+TERMS_OPENING = """# Terms
+
+The terms of `tw.ergm`, `tw.logit`, `tw.qap`, `tw.statistics` and `tw.cug_test`, with statnet's names and arguments.
+Join them with `+`. `a:b` is the interaction of two Bernoulli terms, and `a * b` is `a + b + a:b`. For `offset()`,
+`N()`, `Form()` and `Persist()`, see [study designs](designs.md). You can [add a term](own-terms.md)."""
+EFFECTS_OPENING = """# Effects
+
+## Actor-oriented models
+
+The effects of [`tw.saom`](saom.md), with RSiena's short names. Ego is the actor who makes a choice, and alter the one
+who is chosen. `a:b` is an interaction; `creation(a)` counts only when a tie is made, and `endow(a)` only when it is
+kept. The role says what `selection_test`, `influence_test` and `decompose` take an effect for."""
+KINDS = {"network": "Choice of ties", "behavior": "Choice of behaviour", "rate": "Rates"}
+
+
+def table(header, rows):
+    lines = [
+        header,
+        ["---"] * len(header),
+        *([" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in rows),
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def usage(definition):
+    arguments = [
+        name.rstrip("_").replace("_", ".") + ("" if each.default is each.empty else f"={spelled(each.default)}")
+        for name, each in parameters(definition).parameters.items()
+    ]
+    return f"`{definition.name}({', '.join(arguments)})`" if arguments else f"`{definition.name}`"
+
+
+def spelled(value):
+    return {"None": "NULL", "True": "TRUE", "False": "FALSE", "inf": "Inf"}.get(repr(value), repr(value))
+
+
+def definitions(chosen):
+    """Return a table with a row for each definition, under all its names."""
+    names = {}
+    for each in chosen:
+        names.setdefault(id(each.build), []).append(each)
+    rows = []
+    for first, *others in names.values():
+        graphs = "all" if len(first.graphs) == 3 else ", ".join(first.graphs)
+        rows.append([usage(first) + "".join(f", or `{other.name}`" for other in others), graphs, first.meaning])
+    return table(["Term", "Networks", "Counts"], rows)
+
+
+def terms():
+    parts = [TERMS_OPENING]
+    for generation, meaning in GENERATIONS.items():
+        chosen = [each for each in TERMS.values() if each.generation is generation]
+        parts += [f"## {generation[0].upper()}{generation[1:]} dependence", meaning, definitions(chosen)]
+    return parts
+
+
+def effects():
+    parts = [EFFECTS_OPENING]
+    for kind, title in KINDS.items():
+        rows = [[f"`{each.usage}`", each.role, each.meaning] for each in EFFECTS.values() if each.kind == kind]
+        parts += [f"### {title}", table(["Effect", "Role", "Meaning"], rows)]
+    return [*parts, "## ALAAM", "The effects of [`tw.alaam`](alaam.md).", definitions(OUTCOME_EFFECTS.values())]
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
+    for name, parts in {"terms.md": terms(), "effects.md": effects()}.items():
+        (folder / name).write_text("\n\n".join([NOTICE, *parts]) + "\n", "utf-8")
