@@ -1,0 +1,107 @@
+"""Time ERGM fits beside the peers': ``python -m benchmarks.ergm [fits] [startup] [hard]``.
+
+statnet runs too where ``Rscript`` has it, and takes about ten minutes.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+
+import tiewise as tw
+from benchmarks import fitters
+from benchmarks.fitters import SHARED, alone, reference_case, reference_network, show
+
+
+def cases():
+    for name in ["knecht-circuit", "mesa", "magnolia", "dixon"]:
+        yield name, *reference_case(name)
+    half = "(0.5, fixed=TRUE)"
+    advice = tw.read(SHARED / "files" / "HighTech.paj", relation="gives_advice_to")
+    yield (
+        "advice",
+        advice,
+        f"edges + mutual + nodematch('Department') + gwidegree(2, fixed=TRUE) + gwesp{half} + twopath",
+    )
+    yield (
+        "knecht-degrees",
+        reference_network("knecht_wave3"),
+        f"edges + mutual + nodematch('gender') + gwidegree{half} + gwodegree{half} + gwesp{half} + gwdsp{half}",
+    )
+    yield (
+        "mesa-degrees",
+        reference_network("mesa"),
+        f"edges + nodematch('Grade') + gwdegree{half} + gwesp{half} + gwdsp{half}",
+    )
+    yield (
+        "law-degrees",
+        reference_network("law_friends"),
+        f"edges + mutual + nodematch('office') + nodematch('status') + gwodegree(1, fixed=TRUE) + gwidegree(1, fixed=TRUE)",
+    )
+
+
+def fits():
+    times, errors, with_statnet = {}, {}, fitters.has_statnet()
+    for name, net, formula in cases():
+        warm, once, peer = (alone(run, net, formula) for run in (fitters.ours_warm, fitters.ours, fitters.ergmx))
+        times[name] = {
+            "tiewise s": warm["seconds"],
+            "ergmx s": peer["seconds"],
+            "ratio": peer["seconds"] / warm["seconds"],
+            **({"statnet s": fitters.statnet(net, formula)} if with_statnet else {}),
+            "tiewise process s": once["process"],
+            "ergmx process s": peer["process"],
+            "tiewise MB": warm["MB"],
+        }
+        errors[name] = {
+            "tiewise MC error / se": (warm["mc_error"] / warm["se"]).max(),
+            "ergmx MC error / se": (peer["mc_error"] / peer["se"]).max(),
+            "tiewise loglik error": warm["loglik_error"],
+            "ergmx loglik error": peer["loglik_error"],
+            "coefficient gap / se": (np.abs(warm["coef"] - peer["coef"]) / peer["se"]).max(),
+            "se gap": np.abs(warm["se"] / peer["se"] - 1).max(),
+            "loglik gap": abs(warm["loglik"] - peer["loglik"]),
+        }
+        print(name, times[name], file=sys.stderr, flush=True)
+    ratios = np.array([row["ratio"] for row in times.values()])
+    show(f"Seconds (geometric mean ratio {np.exp(np.log(ratios).mean()):.1f})", times)
+    show("Errors", errors)
+
+
+def startup():
+    study, rows = ["study", "--example", "florentine", "--seed", "1"], {}
+    with tempfile.TemporaryDirectory() as cache:
+        for name, arguments in [("first study", study), ("second study", study), ("--help", ["--help"])]:
+            start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
+            subprocess.run(
+                [sys.executable, "-m", "tiewise", *arguments], env=environment, capture_output=True, check=True
+            )
+            rows[name] = {"seconds": time.perf_counter() - start}
+    show("Start-up", rows)
+
+
+def hard():
+    for name in ["law-friends", "caltech"]:
+        net, formula = reference_case(name)
+        for taper in (False, True):
+            start = time.perf_counter()
+            try:
+                fit = tw.ergm(net, formula, taper=taper, seed=1)
+            except tw.EstimationError as problem:
+                print(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s: {problem}\n", flush=True)
+                continue
+            table = fit.to_frame().join(fit.diagnostics).drop(columns="meaning")
+            show(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", table.T)
+            break
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (fits, startup, hard)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    for chosen in parser.parse_args().parts or parts:
+        parts[chosen]()

@@ -1,0 +1,101 @@
+"""Fit one ERGM with tiewise, ergmx or statnet, each at its defaults and in a process of its own."""
+
+import json
+import resource
+import shutil
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tiewise as tw
+from tiewise.results import Summary, Table
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def reference_network(name):
+    folder = SHARED / "data" / name
+    return tw.read(
+        folder / "edges.csv", nodes=folder / "nodes.csv", directed=name in ("knecht_wave3", "law_friends", "dixon")
+    )
+
+
+def reference_case(name):
+    case = {each["name"]: each for each in json.loads((SHARED / "reference" / "ergm_cases.json").read_text())}[name]
+    return reference_network(case["data"]), case["formula"]
+
+
+def show(title, rows):
+    print(tw.render(Summary(title, [Table(pd.DataFrame(rows).T)]), "markdown"), end="\n\n", flush=True)
+
+
+def alone(function, *arguments):
+    """Return a function's dict from a fresh process, with that process's whole time and peak memory."""
+    start = time.perf_counter()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        found = pool.submit(_with_memory, function, *arguments).result()
+    return found | {"process": time.perf_counter() - start}
+
+
+def _with_memory(function, *arguments):
+    return function(*arguments) | {"MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def ours(net, formula, seed=1, loglik=True):
+    start = time.perf_counter()
+    fit = tw.ergm(net, formula, seed=seed)
+    value, error = fit.compute_loglik() if loglik else (np.nan, np.nan)
+    numbers = {"coef": fit.coef.to_numpy(), "se": fit.se.to_numpy(), "mc_error": fit.mc_error.to_numpy()}
+    return numbers | {"seconds": time.perf_counter() - start, "loglik": value, "loglik_error": error}
+
+
+def ours_warm(net, formula):
+    """Time three seeds, after a fit that has loaded the compiled code."""
+    ours(net, formula, seed=0)
+    runs = [ours(net, formula, seed) for seed in (1, 2, 3)]
+    return runs[0] | {name: np.mean([run[name] for run in runs], axis=0) for name in ("seconds", "loglik_error")}
+
+
+def as_igraph(net):
+    import igraph
+
+    attributes = {name: values.tolist() for name, values in net.nodes.items()}
+    return igraph.Graph(net.n_nodes, net.pairs.tolist(), directed=net.directed, vertex_attrs=attributes)
+
+
+def ergmx(net, formula, seed=1):
+    import ergmx
+
+    graph, start = as_igraph(net), time.perf_counter()
+    fit = ergmx.ergm(graph, formula, seed=seed)
+    seconds = time.perf_counter() - start
+    coef, se, error = (np.array(list(values.values())) for values in (fit.coef, fit.stderr, fit.mc_stderr))
+    return {
+        "coef": coef,
+        "se": se,
+        "mc_error": error,
+        "seconds": seconds,
+        "loglik": fit.loglik,
+        "loglik_error": fit.loglik_se,
+    }
+
+
+def has_statnet():
+    probe = ["Rscript", "-e", "library(ergm)"]
+    return bool(shutil.which("Rscript")) and not subprocess.run(probe, capture_output=True, check=False).returncode
+
+
+def statnet(net, formula):
+    """Return the seconds that statnet's ergm takes, or NaN if it stops with an error."""
+    with tempfile.TemporaryDirectory() as folder:
+        net.nodes.to_csv(f"{folder}/nodes.csv", index=False)
+        np.savetxt(f"{folder}/ties.csv", net.pairs + 1, "%d", ",")
+        command = ["Rscript", Path(__file__).with_name("statnet.R"), folder, str(net.directed).upper(), formula]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return np.nan if done.returncode else float(done.stdout.split()[-1])

@@ -1,0 +1,55 @@
+"""Fit a social-circuit model to large simulated networks: ``python -m benchmarks.scale 10000 100000 1000000``.
+
+At 10,000 nodes the log-likelihood is included and ergmx runs too. A million nodes take some tens of minutes.
+"""
+
+import argparse
+import time
+
+import numpy as np
+
+import tiewise as tw
+from benchmarks import fitters
+
+FORMULA = "edges + nodematch('grade') + nodematch('sex') + gwesp(0.25, fixed=TRUE) + gwdegree(0.5, fixed=TRUE)"
+
+
+def simulated(n):
+    """Return a network and its coefficients: about 0.7 ties a node, or from a million nodes a mean degree of 5."""
+    rng = np.random.default_rng(n)
+    nodes = tw.Network.empty(n, directed=False).with_attributes(
+        grade=rng.integers(6, size=n), sex=rng.integers(2, size=n)
+    )
+    baseline, closure = (-0.1, 0.245) if n >= 1_000_000 else (-1.9, 0.255)
+    coef = np.array([baseline - np.log(n), 2, 0.5, closure * np.log(n), 0.3])
+    start = tw.ERGM(nodes, "edges + nodematch('grade') + nodematch('sex')", coef[:3]).sample(seed=1)[0]
+    return tw.ERGM(start, FORMULA, coef).sample(seed=1)[0], coef
+
+
+def run(n):
+    start = time.perf_counter()
+    net, coef = simulated(n)
+    row = {
+        "ties": net.n_ties,
+        "triangles": tw.statistics(net, "triangle").item(),
+        "draw s": time.perf_counter() - start,
+    }
+    print(n, row, flush=True)
+    fit = fitters.alone(fitters.ours, net, FORMULA, 1, n <= 10_000)
+    row |= {"fit s": fit["seconds"], "MB": fit["MB"], "MC error / se": (fit["mc_error"] / fit["se"]).max()}
+    row["gap to truth / se"] = (np.abs(fit["coef"] - coef) / fit["se"]).max()
+    print(n, row, fit, flush=True)
+    if n <= 10_000:
+        peer = fitters.alone(fitters.ergmx, net, FORMULA)
+        row |= {
+            "loglik error": fit["loglik_error"],
+            "ergmx s": peer["seconds"],
+            "ergmx loglik error": peer["loglik_error"],
+        }
+    return row
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("nodes", nargs="*", type=int, default=[10_000, 100_000])
+    fitters.show("Large networks", {f"{n:,}": run(n) for n in parser.parse_args().nodes})
