@@ -32,6 +32,7 @@ CHAIN = {("1", "2"): 1, ("2", "3"): 1}
         ("dl n=3 format=upperhalf diagonal=absent\ndata:\n1 0\n1\n", "undirected", CHAIN),
         ("dl n=3 diagonal absent\ndata:\n1 0\n0 1\n0 0\n", "directed", CHAIN),
         ('dl n=2\nlabels embedded\ndata:\nb "a a"\n"a a" 2 0\nb 0 0\n', "directed", {("a a", "b"): 2}),
+        ("dl n=2\nlabels:\n1 male\n2 male\ndata:\n0 1 0 0", "directed", {("1 male", "2 male"): 1}),
         ("dl n=2\nlabels:\nn,data\ndata:\n0 1 0 0", "directed", {("n", "data"): 1}),
         ("dl nr=1, nc=2\nrow labels embedded\ncol labels:\nx y\ndata:\na 0 1\n", "two-mode", {("a", "y"): 1}),
         ("dl nr=2 nc=2 format=edgelist2\ndata:\n1 1\n2 1 3\n", "two-mode", {("1", "3"): 1, ("2", "3"): 3}),
@@ -170,6 +171,11 @@ def test_small_files_that_declare_vast_sizes_are_refused_under_a_memory_cap(file
         "a.dl": f"dl n={huge} format=edgelist1 data:\n1 2\n",
         "b.dl": "dl n=9000 data:\n0\n",
         "c.dl": "dl n=1 nm=19000000 diagonal absent data:\n",
+        "d.dl": "dl n=19000000 format=edgelist1 labels embedded data:\na b\n",
+        "e.dl": "dl n=1" + " " * 10**6,
+        "c.xlsx": patched_workbook(
+            b"</sheetData>", b'<row r="1048576">' + b"<c><v>1</v></c>" * 9000 + b"</row></sheetData>"
+        ),
         "a.mtx": f"%%MatrixMarket matrix coordinate pattern general\n{huge} {huge} 1\n1 2\n",
         "b.mtx": f"%%MatrixMarket matrix coordinate pattern general\n9 9 {huge}\n1 2\n",
         "c.mtx": "%%MatrixMarket matrix array real general\n1000000 1000000\n1\n",

@@ -29,6 +29,14 @@ def test_a_survey_or_a_node_table_may_have_a_row_for_each_wave(file):
     assert panel.nodes.to_numpy().tolist() == [["f", 1, 3], ["m", 2, 4]]
 
 
+def test_a_siena_edge_list_has_its_waves_in_the_fourth_column(file):
+    path = file("1 2 1 1\n2 3 1 1\n1 2 9 2\n3 1 1 2\n2 1 10 2\n", "ties.dat")
+    with pytest.raises(tw.InputError, match="wave='column4'"):
+        tw.read(path, directed=True)
+    last = tw.read_panel(path, wave="column4", directed=True, missing=9, absent=10).wave(2)
+    assert (ties(last), len(last.missing), len(last.impossible)) == ({("3", "1")}, 1, 1)
+
+
 def test_siena_files(file):
     waves = [file("0 1 0\n0 0 9\n0 0 0\n", "1.dat"), file("0 1 1\n1 0 0\n0 1 0\n", "2.dat")]
     panel = tw.read_panel(

@@ -94,7 +94,7 @@ def test_networkx_graphs_of_every_kind():
         ("a.csv", lambda net: net.with_covariates(x=np.ones((16, 16))), {"nodes": "n.csv"}, "covariate 'x'"),
         ("a.csv", lambda net: net.with_attributes(land="NA"), {"nodes": "n.csv"}, "attribute 'land'"),
         ("a.net", lambda net: net, {}, "attribute 'wealth'.*paj"),
-        ("a.paj", lambda net: tw.datasets.load("sampson").wave(1), {}, "tie attribute 'score'"),
+        ("a.paj", lambda net: tw.Network.from_ties([(1, 2, "kin")], directed=True, values=False), {}, "tie attribute"),
         ("a.paj", lambda net: tw.Network.from_ties([('a"', "b")], directed=True), {}, "the label"),
         ("a.graphml", lambda net: net.with_attributes(x="\x01"), {}, "cannot be read back"),
         ("a.graphml", lambda net: tw.datasets.load("sampson"), {}, "Pick a wave"),
@@ -107,6 +107,14 @@ def test_a_loss_is_refused_and_nothing_is_touched(tmp_path, monkeypatch, name, c
     with pytest.raises(tw.InputError, match=message):
         tw.write(change(tw.datasets.load("florentine")), name, **options)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "before")]
+
+
+def test_a_pajek_network_keeps_coordinates_and_one_tie_attribute(tmp_path):
+    monks = tw.datasets.load("sampson").wave(1)
+    monks = monks.with_attributes(**dict.fromkeys(monks.nodes), x=np.arange(18) / 17, y=0.5)
+    tw.write(monks, tmp_path / "a.net")
+    back = tw.read(tmp_path / "a.net")
+    assert (content(back), back.ties["score"].tolist()) == (content(monks), monks.ties["score"].tolist())
 
 
 def test_masks_need_codes_in_a_matrix():

@@ -147,6 +147,7 @@ def test_layouts_are_told_apart(file, table, expected):
         ("from,to,weight\na,b,1\nb,c,lots\n", {}, "'lots' in line 3"),
         ('from,to,weight\na,b,"1,234"\n', {}, "decimal="),
         ("Ann,Bo\nCy,Dee\n", {}, "header=True"),
+        ("room,day,giver,taker\n" + "7,mon,1,2\n" * 8, {}, "'room', 'day', share no label.*columns="),
         ("from,to,relation\na,b,likes\nb,a,hates\n", {}, "'likes', 'hates'.*relation="),
         ("from,to,wave\na,b,1\nb,a,2\n", {}, "read_panel"),
         ("from,to\na,b\n", {"relation": "x"}, "needs a column"),

@@ -122,9 +122,10 @@ class Inputs:
 
     def network(self, used: Iterable[str] | None = None) -> "Network":
         """Like :meth:`load`, for a command that takes one network."""
+        from tiewise.network import Panel
 
         data = self.load(used)
-        if isinstance(data, tiewise.Panel):
+        if isinstance(data, Panel):
             raise InputError(
                 f"The data have {len(data)} waves, and this takes one network. Pick it with --wave NUMBER."
             )

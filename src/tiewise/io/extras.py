@@ -36,8 +36,8 @@ def before(listing: Listing, meaning: Meaning) -> tuple[Listing, Meaning]:
         for name, levels in listing.extras.get("levels", {}).items():
             nodes[name] = plain(pd.Series([None, *levels], dtype=object).take(nodes[name])).array
         values, ties = listing.extras.get("values"), listing.ties
-        if isinstance(values, str) and ties is not None and list(ties.columns) == [VALUE]:
-            ties = ties.set_axis([values], axis=1)
+        if name := listing.extras.get("weights"):
+            ties = pd.DataFrame({str(name): 1 if ties is None else ties[VALUE]}, pd.RangeIndex(len(listing.ends)))
         stated = meaning.values is None and (values is False or (ties is not None and values in ties))
     return replace(listing, nodes=nodes, ties=ties), replace(meaning, values=values) if stated else meaning
 

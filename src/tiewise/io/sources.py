@@ -1,6 +1,7 @@
 """Telling what a source is, and handing it to its reader."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,16 +27,16 @@ def listings(source: Any, options: Options, table: pd.DataFrame | None = None) -
     """Return what the source lists: each wave by its name, or the one network under the key None."""
     found = _from_file(source, options) if files.is_path(source) else _from_memory(source, options)
     if isinstance(found, grid.Grid):
-        labels = None if table is None else _labels(table)
+        is_node = None if table is None else partial(_has_label, table)
         by_group = table is None or ties.find(list(table.columns), options.group) is not None
-        return ties.listings(found, options, labels, by_group)
+        return ties.listings(found, options, is_node, by_group)
     options.refuse("this format", *_TABLE_OPTIONS)
     return {None: found[choose(list(found), options.relation, "relation")]()}
 
 
-def _labels(table: pd.DataFrame) -> pd.Index:
+def _has_label(table: pd.DataFrame, label: str) -> bool:
     called = [table[name] for k, name in enumerate(table.columns) if not k or name.casefold() in LABEL_COLUMNS]
-    return pd.Index(np.concatenate([table.index.astype(str), *(values.astype(str) for values in called)]))
+    return any((values.astype(str) == label).any() for values in (table.index, *called))
 
 
 def _one(read: Callable[..., Listing], *arguments: Any) -> Relations:

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import InputError, TiewiseError, suggest
-from tiewise.io import extras, files
+from tiewise.io import files
 from tiewise.io.exporting import export, one_network, to_networkx
-from tiewise.io.formats.common import EXTRAS, plain, unique_name
+from tiewise.io.formats.common import plain, unique_name
+from tiewise.io.pajek_text import pajek_text
 from tiewise.io.reading import read
 from tiewise.io.tables.grid import cell_text
 from tiewise.io.tables.words import FORMULA, is_numeric
@@ -60,7 +61,7 @@ def write(
         if tabular:
             options = _write_tables(net, draft, table, kind)
         else:
-            draft.write_bytes(_graphml(net) if kind == "graphml" else _pajek(net, suffix != ".net").encode())
+            draft.write_bytes(_graphml(net) if kind == "graphml" else pajek_text(net, suffix != ".net").encode())
             options = {"encoding": "utf_8"}
         if not lossy and (lost := _lost(net, lambda: read(draft, table, format=kind, **options), str(draft))):
             remedy = "Give nodes= a second file for the node table, use" if tabular and nodes is None else "Use"
@@ -116,33 +117,6 @@ def _graphml(net: Network) -> bytes:
     buffer = io.BytesIO()
     nx.write_graphml_xml(graph, buffer)
     return buffer.getvalue()
-
-
-def _pajek(net: Network, project: bool) -> str:
-    """Text and incomplete attributes become partitions, whose levels are among the extras."""
-    levels, blocks = {}, []
-    for name, values in net.node_table.items() if project else ():
-        numeric = values.dtype.kind in "iuf" and np.isfinite(values.to_numpy(float, na_value=np.nan)).all()
-        if not numeric:
-            codes, found = pd.factorize(values)
-            levels[name], values = found.tolist(), pd.Series(codes + 1)
-        keyword = "Partition" if values.dtype.kind in "iu" and (values >= 0).all() else "Vector"
-        blocks += [f"*{keyword} {name}", f"*Vertices {net.n_nodes}", *map(str, values.tolist())]
-    values = net.tie_attributes[net.valued].map(cell_text) if net.valued else ["1"] * net.n_ties
-    names = (str(label).replace('"', "'").replace("\n", " ") for label in net.labels)
-    stored = extras.dumped(net if project else replace(net, group=None), levels=levels)
-    lines = [
-        *(["*Network network"] if project else []),
-        f"*Vertices {net.n_nodes}" + f" {net.first_mode}" * net.two_mode,
-        *(f'{k} "{name}"' for k, name in enumerate(names, 1)),
-        "*Arcs" if net.directed else "*Edges",
-        *(f"{i} {j} {value}" for (i, j), value in zip((net.pairs + 1).tolist(), values, strict=True)),
-        *blocks,
-    ]
-    plain_file = not (levels or net.covariates or net.group or len(net.absent) or net.valued not in (None, "weight"))
-    if not plain_file or any(len(getattr(net, name)) for name in MASKS):
-        lines.insert(0, f"% {EXTRAS} {stored}")
-    return "\r\n".join([*lines, ""])
 
 
 def _lost(net: Network, read_back: Callable[[], Network], draft: str) -> str | None:

@@ -28,13 +28,13 @@ _FORMATS = {
 }
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'(?![^\s,=])|([^\s,="][^\s,=]*)|(")""")
 _PHRASE = re.compile(
-    r"""[\s,]*(?:
-        (?P<size>n|nr|nc|nm)(?:\s*=\s*|\s+)(?P<count>[^\s,]+)
-      | format\s*=?\s*(?P<format>\w+)
-      | diag(?:onal)?\s*=?\s*(?P<diagonal>present|absent|yes|no)
-      | (?P<axis>row|col|column|matrix|level)?\s*labels?\s*(?:(?P<embedded>=?\s*embedded\s*:?)|:)
-      | (?P<bare>embedded\s*:?)
-      | (?P<data>data\s*:)
+    r"""[\s,]*+(?:
+        (?P<size>n|nr|nc|nm)(?:\s*+=\s*+|\s+)(?P<count>[^\s,]+)
+      | format\s*+=?\s*+(?P<format>\w+)
+      | diag(?:onal)?\s*+=?\s*+(?P<diagonal>present|absent|yes|no)
+      | (?P<axis>row|col|column|matrix|level)?\s*+labels?\s*+(?:(?P<embedded>=?\s*+embedded\s*+:?)|:)
+      | (?P<bare>embedded\s*+:?)
+      | (?P<data>data\s*+:)
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -72,6 +72,8 @@ def read(text: str, two_mode: bool | None) -> dict[str, Any]:
     numbers = enumerate(text[start:].split("\n"), text.count("\n", 0, start) + 1)
     lines = [(at, words) for at, line in numbers if (words := _words(line, at))]
     count = header.sizes.get("nm", 1)
+    if (header.labels or header.embedded) and max(header.size("row"), header.size("column")) > len(text) + 100_000:
+        raise InputError("The header declares far more nodes than the file can name. Correct N, NR or NC.")
     if header.format.endswith(("matrix", "half")):
         parts = _matrices(header, lines, count, two_mode)
     else:
@@ -114,12 +116,20 @@ def _header(text: str) -> tuple[_Header, int]:
         else:
             after = _AFTER_LABELS.search(text, at)
             listed = text[at : after.start() if after else len(text)]
-            header.labels |= dict.fromkeys(axes, tokens(listed, line, _WORD))
+            count = header.sizes.get({"row": "nr", "column": "nc"}.get(axes[0], "nm"), header.sizes.get("n"))
+            header.labels |= dict.fromkeys(axes, _labels(listed, line, count))
             line, at = line + listed.count("\n"), at + len(listed)
     rest = text[at:].lstrip()
     line += text.count("\n", at, len(text) - len(rest))
     found = repr(rest[:30].partition("\n")[0]) if rest else "the end of the file"
     raise InputError(f"Line {line}: expected N=, FORMAT=, LABELS: or DATA:, but found {found}. Correct the header.")
+
+
+def _labels(listed: str, line: int, count: int | None) -> list[str]:
+    """Labels with spaces need quotes, but many files only give each its own line or end it with a comma."""
+    words = tokens(listed, line, _WORD)
+    spaced = [label.strip().strip('"') for label in re.split(r"[,\n]", listed) if label.strip()]
+    return spaced if len(spaced) == count != len(words) else words
 
 
 def _format(word: str, line: int) -> str:

@@ -87,6 +87,13 @@ def read_graphml(data: bytes) -> dict[str, Any]:
         key.set("attr.name", key.get("attr.name") or key.get("id", ""))
     for key in [key for key in keys if key.get("for", "all") == "all" and key.find("default") is not None]:
         key.set("for", "node")
+    typed = {key.get("id") for key in keys if key.get("attr.type", "string") != "string"}
+    for parent in root.iter():
+        values = [child for child in parent if child.tag == "data" and child.get("key") in typed and not len(child)]
+        for value in values:
+            value.text = (value.text or "").strip()
+        if blank := {value for value in values if not value.text}:
+            parent[:] = [child for child in parent if child not in blank]
     found: dict[str, Any] = {}
     for graph in root.findall("graph"):
         found[common.unique_name(graph.get("id", ""), found)] = partial(_graphml, graph, keys)
@@ -154,8 +161,9 @@ def read_gml(text: str) -> Listing:
     # Without this flag NetworkX refuses a repeated edge, and few files have it.
     if not re.search(r"\bmultigraph\s+1", text):
         text = _GML_GRAPH.sub(r"\g<0> multigraph 1 ", re.sub(r"\bmultigraph\s+0", "", text), count=1)
-    # It reads 1e-05 as a 1 followed by a key.
+    # It reads 1e-05 as a 1 followed by a key, and knows igraph's NaN and Inf only in capitals.
     text = re.sub(r"(?m)^([ \t]*\w+[ \t]+[+-]?\d+)([eE][+-]?\d+)[ \t]*$", r"\1.0\2", text)
+    text = re.sub(r"(?m)^([ \t]*\w+[ \t]+-?)(NaN|Inf)[ \t]*$", lambda found: found[1] + found[2].upper(), text)
     with parsing("GML"):
         graph = nx.parse_gml(text.split("\n"), label=None)
         for _, data in graph.nodes(data=True):

@@ -49,7 +49,7 @@ def is_pajek(text: str) -> bool:
 
 
 def _sections(text: str) -> Iterator[tuple[int, str, str, Lines]]:
-    """Yield each heading's line, keyword and remainder, and the lines below it."""
+    """Yield each heading's line, keyword and remainder, and the lines below it. Text above the first is a title."""
     section: tuple[int, str, str, Lines] | None = None
     for number, raw in enumerate(text.split("\n"), 1):
         line = raw.strip()
@@ -59,9 +59,7 @@ def _sections(text: str) -> Iterator[tuple[int, str, str, Lines]]:
             if section:
                 yield section
             section = (number, heading[1].lower(), heading[2], [])
-        elif section is None:
-            raise InputError(f"Line {number} comes before *Vertices. Start a comment with %.")
-        else:
+        elif section:
             section[3].append((number, line))
     if section:
         yield section
@@ -117,7 +115,7 @@ def _vertices(number: int, rest: str, lines: Lines) -> Listing:
     first_mode = whole(sizes[1], number, "the size of the first mode", 0, max(count - 1, 0)) if len(sizes) > 1 else 0
     described: dict[int, list[Any]] = {}
     for at, line in lines:
-        vertex, *fields = tokens(line, at)
+        vertex, *fields = tokens(line.removesuffix('"') if line.count('"') == 3 else line, at)
         position = whole(vertex, at, "a vertex", 1, count) - 1
         if position in described:
             raise InputError(f"Line {at} describes vertex {vertex} again. Is an *Arcs or *Edges line missing above it?")

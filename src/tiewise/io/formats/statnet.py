@@ -58,6 +58,8 @@ def _walk(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         getattr(value, "ndim", 0) == 2 and getattr(value, "dtype", np.dtype(object)).kind in "biuf"
     ):
         yield name, value
+    elif getattr(value, "ndim", 0) == 3:  # sna stacks its matrices along the first axis.
+        yield from _walk(name, list(value))
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
             yield from _walk(f"{name}${key}" if name else str(key), item)
@@ -73,8 +75,7 @@ def _matrix(matrix: Any, two_mode: bool | None) -> Listing:
 
 def _scalars(attributes: Any) -> dict[str, Any]:
     """R has no scalars. Attributes of another length than 1 are left out."""
-    single = {name: value for name, value in (attributes or {}).items() if np.ndim(value) == 1 and len(value) == 1}
-    plain = {name: value[0] for name, value in single.items() if not isinstance(value, list)}
+    plain = {name: value[0] for name, value in (attributes or {}).items() if getattr(value, "shape", None) == (1,)}
     return {
         str(name): None if x is np.ma.masked else x.item() if hasattr(x, "item") else x for name, x in plain.items()
     }
@@ -97,6 +98,8 @@ def _network(parts: Mapping[str, Any]) -> Listing:
     table = nodes.set_axis(common.unlabelled(count).index)
     listing = Listing(table, ends, ties if ties.shape[1] else None, directed, first_mode=first_mode, labelled=False)
     listing = listing if names.tolist() == table.index.tolist() else common.named(listing, names)
+    if any("active" in edge["atl"] for edge in edges):
+        listing = listing.noting("The ties' spells of activity were ignored: every tie that was ever active counts.")
     missing = listing.nodes.index.to_numpy()[ends[unseen]].tolist()
     covariates = {
         str(name): _matrix(value, False)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from tiewise.errors import InputError
 from tiewise.io.tables.grid import Grid
@@ -13,8 +12,8 @@ from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric
 from tiewise.network.join import LABEL_COLUMNS
 from tiewise.network.settle import USUAL_CODES
 
-SENDERS = frozenset("from source src sender ego tail nominator respondent origin fromnode".split())  # noqa: SIM905
-RECEIVERS = frozenset("to target dst receiver alter head nominee recipient destination dest tonode".split())  # noqa: SIM905
+SENDERS = frozenset("from source src send sender ego tail nominator respondent origin fromnode".split())  # noqa: SIM905
+RECEIVERS = frozenset("to target dst receive receiver alter head nominee recipient destination dest tonode".split())  # noqa: SIM905
 _NODE_WORDS = frozenset(
     """actor agent author child employee family firm i id j member name node organisation organization participant
     partner person pupil student u user v vertex who whom x y""".split()  # noqa: SIM905
@@ -28,7 +27,7 @@ _HEAD = 200
 def _key(name: str) -> str:
     """Reduce ``Source ID``, ``.tail`` or ``from_name`` to the word that tells its role."""
     plain = re.sub(r"[\W_]+", "", name.casefold())
-    return re.sub(r"(?<=.)(id|name|label|node)$", "", plain)
+    return re.sub(r"(?<=.)(id|name|label|node|col)$", "", plain)
 
 
 def numbered_columns(names: Sequence[str]) -> dict[str, list[int]]:
@@ -163,6 +162,7 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
         return "nominations"
     if strata:
         return "edges"
+    grid = grid[: 2 * grid.width + 10 * _HEAD, :]
     header, side = matrix_margins(grid)
     cells = grid[int(header) :, int(side) :]
     if not _all(is_cell, cells, 0.8):
@@ -188,14 +188,15 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
 def nomination_runs(grid: Grid) -> dict[str, list[int]]:
     """Return the numbered columns that may hold nominations, by their stem."""
     runs = {stem: run for stem, run in numbered_columns(grid.row(0)).items() if len(run) < grid.width}
-    others = [k for k in range(grid.width) if not any(k in run for run in runs.values())]
+    others = sorted(set(range(grid.width)).difference(*runs.values()))
     body = grid[1:, :]
-    if not others or not body.height:
+    if not runs or not others or not body.height:
         return {}
     respondents = set(body.column(respondent_column(grid.row(0), others)))
 
     def names_people(stem: str, run: list[int]) -> bool:
-        rows = [[word for word in body[:, run].row(k) if not _is_zero(word)] for k in range(min(body.height, _HEAD))]
+        head = body[:_HEAD, run[:_HEAD]]
+        rows = [[word for word in head.row(k) if not _is_zero(word)] for k in range(head.height)]
         named = [word.removesuffix(".0") for row in rows for word in row]
         if _CHOICE_WORDS.search(stem):
             return len(set(named)) > 1 or not named or named[0] != "1"
@@ -215,8 +216,8 @@ def respondent_column(names: Sequence[str], among: Sequence[int]) -> int:
     return next(iter(called or [k for k in among if names[k]] or among))
 
 
-def has_header(grid: Grid, nodes: pd.Index | None) -> bool:
-    """Say whether an edge list's first row names its columns. ``nodes`` are the labels of a node table."""
+def has_header(grid: Grid, is_node: Callable[[str], bool] | None) -> bool:
+    """Say whether an edge list's first row names its columns. ``is_node`` asks the node table, if there is one."""
     top, keys = grid.row(0), set(map(_key, grid.row(0)))
     if keys & SENDERS and keys & RECEIVERS:
         return True
@@ -230,8 +231,8 @@ def has_header(grid: Grid, nodes: pd.Index | None) -> bool:
         return not any(map(is_numeric, top[:2]))
     if any(map(is_numeric, top)) or np.isin(grid.codes[1:, :2], grid.codes[0, :2]).any():
         return False
-    if nodes is not None:
-        return not nodes.astype(str).isin(top[:2]).any()
+    if is_node is not None:
+        return not any(map(is_node, top[:2]))
     stems = [
         {re.sub(r"\d+", "#", word) for word in words} for words in (top[:2], below[:, :2].distinct(slice(None))[1])
     ]

@@ -1,6 +1,6 @@
 """Edge lists, matrices and nomination tables, as listings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from tiewise.errors import InputError, some, suggest
 from tiewise.io.options import Options, choose
 from tiewise.io.tables import layout
 from tiewise.io.tables.grid import TOTALS, Grid, cell_text
-from tiewise.io.tables.words import MISSING, as_number, is_cell
+from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric
 from tiewise.network.labels import distinct, qualified
 from tiewise.network.listing import VALUE, Listing, from_ends, from_matrix, named_columns
 from tiewise.network.settle import USUAL_CODES, counted
@@ -86,13 +86,15 @@ class _Columns:
         return both.reshape(codes.shape), pd.DataFrame({self.options.group: own}, index)
 
 
-def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: bool) -> dict[Any, Listing]:
+def listings(grid: Grid, options: Options, is_node: Callable[[str], bool] | None, by_group: bool) -> dict[Any, Listing]:
     """Return a listing for each wave of the table, in order; without a wave column, one under the key None.
 
-    ``nodes`` are the labels of the node table. With ``by_group``, a group column makes labels ``group:label``.
+    ``is_node`` asks the node table. With ``by_group``, a group column makes labels ``group:label``.
     """
     grid = layout.below_title(grid).without_totals()
-    top = grid.row(0)
+    unnamed = ["from", "to", VALUE, *(f"column{k + 1}" for k in range(3, grid.width))][: grid.width]
+    headless = options.header is False or (options.header is None and all(map(is_numeric, grid.row(0))))
+    top = unnamed if headless and grid.frame is None else grid.row(0)
     wave = find(top, "wave") if options.wave is None else _position(top, options.wave)
     group = find(top, options.group)
     strata = [k for k in (wave, group) if k is not None]
@@ -103,15 +105,14 @@ def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: boo
     if kind == "matrix":
         options.refuse("a matrix", "columns", "wave", "relation")
         return {None: _matrix(grid, options)}
-    header = options.header
+    header = options.header if top is not unnamed else False
     if header is None:
         named = bool(strata or options.columns or grid.frame is not None)
-        header = named or (layout.has_header(grid, nodes) if kind == "edges" else not all(map(is_cell, top)))
-    if header:
-        columns, body = _Columns(top, wave, group, options, by_group), _below_header(grid)
-    else:
-        unnamed = ["from", "to", VALUE][: 3 if kind == "edges" else 2] + [""] * grid.width
-        columns, body = _Columns(unnamed[: grid.width], None, None, options, False), grid
+        header = named or (layout.has_header(grid, is_node) if kind == "edges" else not all(map(is_cell, top)))
+    columns = _Columns(top if header else unnamed, wave, group, options, by_group)
+    body = _below_header(grid) if header else grid
+    if not header and kind == "edges" and grid.width == 4 and wave is None and options.values is None:
+        _refuse_pooled_waves(grid)
     if kind == "edges":
         _refuse_ragged(grid, header)
     if len(columns.free()) < 2:
@@ -127,6 +128,15 @@ def listings(grid: Grid, options: Options, nodes: pd.Index | None, by_group: boo
     codes, waves = body.labels(columns.wave)
     rows = pd.Series(codes).groupby(codes).indices
     return {name: listing(body[rows[waves.get_loc(name)], :]) for name in wave_order(waves)}
+
+
+def _refuse_pooled_waves(grid: Grid) -> None:
+    """Siena's edge lists have no header, and the wave in their fourth column."""
+    if 1 < len(found := set(grid.distinct(3)[1])) <= 20 and found == {str(k + 1) for k in range(len(found))}:
+        raise InputError(
+            "The fourth column seems to number waves. Say wave='column4' (--wave-column column4) to read a panel, or "
+            "pool the rows with values='weight' (--values weight)."
+        )
 
 
 def _refuse_ragged(grid: Grid, header: bool) -> None:
@@ -154,11 +164,22 @@ def _edges(body: Grid, columns: _Columns) -> Listing:
     free = free[1:] if not names[free[0]] and len(free) > 2 else free
     if options.columns is not None and len(options.columns) != 2:
         raise InputError("An edge list has two columns of labels. Name the sender's and the receiver's.")
-    ends = [_position(names, name) for name in options.columns or ()] or layout.named_ends(names) or free[:2]
+    known = [_position(names, name) for name in options.columns or ()] or layout.named_ends(names)
+    ends = known or free[:2]
     codes, nodes = columns.nodes(body, *body.labels(ends), (slice(None), None))
+    sends = np.zeros(len(nodes), bool)
+    sends[codes[:, 0]] = True
+    apart = options.two_mode is None and body.height >= 8 and not sends[codes[:, 1]].any()
+    if apart and not known and len(free) > 2:
+        raise InputError(
+            f"The first two columns, {some(names[k] for k in ends)}, share no label. Name the two ends of a tie with "
+            "columns= (--columns), or say two_mode=True (--two-mode) if these are two kinds of node."
+        )
     stated = next((k for k in free if names[k].casefold() in DIRECTION_COLUMNS and _states_direction(body, k)), None)
     ties = columns.attributes(body, columns.free(*ends, stated))
     listing = from_ends(nodes, codes, ties, body.place)
+    if apart:
+        listing = listing.noting("No node is at both ends of ties. For two kinds of node, say two_mode=True.")
     listing, rows = _one_relation(listing, ties, options.relation)
     if stated is None:
         return listing

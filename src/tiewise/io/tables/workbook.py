@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from tiewise.io.options import choose
 from tiewise.io.tables.grid import Grid, cell_text, check_filled
 
 NODE_SHEETS = frozenset({"nodes", "node", "vertices", "attributes", "actors", "nodelist", "node list"})
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
+_FILLED_CELL = re.compile(rb"""<(?:\w++:)?c(?=[\s>])(?=[^<>]*+(?<!/)>)(?:[^<>]*?\sr\s*+=\s*+["']([A-Za-z]+)(\d+))?""")
+_ROW = re.compile(rb"""<(?:\w++:)?row(?=[\s>/])(?:[^<>]*?\sr\s*+=\s*+["'](\d+))?""")
 _DECLARED_COUNT = re.compile(rb"""uniqueCount\s*=\s*["'](\d+)""")
 
 
@@ -59,10 +61,24 @@ def _check_size(data: bytes) -> None:
                 part = stream.read(member.file_size + 1)
             if any(int(count) > len(part) for count in _DECLARED_COUNT.findall(part)):
                 raise InputError("The workbook declares more text than it holds. Save it again from Excel.")
-            if cells := _FILLED_CELL.findall(part):
-                letters = max({column.upper() for column, _ in cells}, key=lambda column: (len(column), column))[:8]
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-                check_filled(max(int(row) for _, row in cells), width, len(part))
+            check_filled(*_extent(part), len(part))
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """Return bounds on the last row and the last column that hold anything. Rows and cells need not be numbered."""
+    parts = _ROW.split(sheet)
+    row = height = width = 0
+    for number, content in zip([None, *parts[1::2]], parts[::2], strict=True):
+        row, column = int(number) if number else row + 1, 0
+        for letters, own_row in _FILLED_CELL.findall(content):
+            column = _column_number(letters) if letters else column + 1
+            height, width = max(height, int(own_row or row)), max(width, column)
+    return height, width
+
+
+@lru_cache(20_000)
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8].upper())))
 
 
 def tie_sheet(grids: dict[str, Grid], wanted: str | None) -> Grid:
