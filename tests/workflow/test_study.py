@@ -17,7 +17,7 @@ LOG_2 = "(log(2), fixed=TRUE)"
 
 def test_the_ladder_has_the_stated_terms():
     question = Question(("group",), (), (), math.log(2), None)
-    directed = tw.datasets.load("sampson").wave(1)
+    directed = tw.Network.from_ties([(1, 2), (1, 3)], directed=True).with_attributes(group=list("aab"))
     assert formulas(directed, question) == {
         "Bernoulli": (base := "edges + nodematch('group')"),
         "Dyadic": f"{base} + mutual",
@@ -83,6 +83,13 @@ def test_one_wave_of_a_panel_leaves_out_who_had_left_and_keeps_missing_pairs(kne
     net = knecht.network
     assert net.n_nodes == 25 and 21 not in net.labels and len(net.missing) == 48
     assert net.nodes["delinquency"].tolist() == network("knecht_wave3").nodes["delinquency"].tolist()
+
+
+def test_a_survey_of_three_names_is_fitted_given_its_out_degrees():
+    study = tw.study(tw.datasets.load("sampson").wave(3), same="group", draws=99, seed=1)
+    assert not study.problems and study.ladder["Social circuit"].fit.constraints == "odegrees"
+    assert study.ladder.ranking == ["Dyadic", "Bernoulli"]
+    assert study.verdicts["homophily: group"].outcome == "supported"
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def _opening(study: Study) -> Iterator[str]:
 
 
 def _rule(study: Study) -> str:
-    return rule(study.verdicts.values(), bool(study.dynamics and study.dynamics.behaviors))
+    return rule(study.verdicts.values(), bool(study.dynamics and study.dynamics.fits))
 
 
 def _cautions(study: Study) -> Iterator[str]:

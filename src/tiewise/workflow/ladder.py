@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import tiewise
 from tiewise.errors import DegenerateModelError, InputError
 from tiewise.inference.chance import share_error
 from tiewise.inference.envelope import LEVEL, GoodnessOfFit
+from tiewise.measures.graph import Graph, out_degrees
 from tiewise.models.ergm.fit import ERGMFit
 from tiewise.network import Network, analysable
 from tiewise.report.tables import ModelTable, likelihood_of
@@ -57,7 +59,18 @@ def formulas(net: Network, question: Question) -> dict[str, str]:
     kept = [*base, *["mutual"] * net.directed]
     circuit = [*(weighted(name, question.decay) for name in _WEIGHTED[net.kind]), *["cycle(4)"] * net.two_mode]
     rungs = {BERNOULLI: base, DYADIC: kept, MARKOV: [*kept, *_MARKOV[net.kind]], CIRCUIT: [*kept, *circuit]}
+    if fixed_choice(net):
+        held = [*_baseline(net), "ostar(2)", "twopath", weighted("gwodegree", question.decay)]
+        rungs |= {name: [term for term in rungs[name] if term not in held] for name in (MARKOV, CIRCUIT)}
     return {name: " + ".join(terms) for name, terms in rungs.items() if net.directed or name != DYADIC}
+
+
+def fixed_choice(net: Network) -> bool:
+    """Say whether out-degrees are as even as can be, as when a survey asks for three names.
+
+    The terms for their spread then have no finite estimate. In its limit, the model holds the out-degrees.
+    """
+    return net.directed and not len(net.missing) and np.ptp(out_degrees(Graph.of(analysable(net)))) <= 1
 
 
 def _baseline(net: Network) -> list[str]:
@@ -110,19 +123,23 @@ def climb(lab: Lab, net: Network, question: Question) -> "Ladder":
 
 def fit_rung(lab: Lab, net: Network, name: str, formula: str) -> Rung:
     """Fit one rung, with a taper if it proves degenerate."""
+    held = {"constraints": "odegrees"} if name in (MARKOV, CIRCUIT) and fixed_choice(net) else {}
     title = f"The {called(name)} model"
-    fit = lab.attempt(title, name, tiewise, "ergm", net, formula)
+    attempt = partial(lab.attempt, title, name, tiewise, "ergm", net, formula, **held)
+    fit = attempt()
     if fit is not None or not isinstance(lab.last_error, DegenerateModelError):
         return Rung(formula, fit)
     degeneracy = lab.problems[title]
-    return Rung(formula, lab.attempt(title, name, tiewise, "ergm", net, formula, taper=True), degeneracy=degeneracy)
+    return Rung(formula, attempt(taper=True), degeneracy=degeneracy)
 
 
 def _checked_rung(lab: Lab, net: Network, question: Question, name: str, formula: str) -> Rung:
     earlier, model = set(lab.problems), f"the {called(name)} model"
     rung = fit_rung(lab, net, name, formula)
     if rung.fit is not None:
-        if not rung.tapered and lab.attempt(f"The likelihood of {model}", "", rung.fit, "compute_loglik"):
+        if not (rung.tapered or rung.fit.constraints) and lab.attempt(
+            f"The likelihood of {model}", "", rung.fit, "compute_loglik"
+        ):
             rung = replace(rung, likelihood=likelihood_of(rung.fit))
         gof = lab.attempt(
             f"The goodness of fit of {model}", f"{name} gof", tiewise, "gof", rung.fit, groups=[*question.same]
@@ -190,6 +207,13 @@ class Ladder(Result):
     def estimates(self) -> list[str | Table | Summary]:
         """Return the models side by side, and what happened to those that are tapered or absent."""
         said = []
+        if held := [called(name) for name, fit in self.fits.items() if fit.constraints]:
+            said.append(
+                "Every actor sends about the same number of ties, as when a survey asks for a fixed number of names. "
+                f"So out-degrees are held as observed in the {listing(held)} model{'s' * (len(held) > 1)}, which "
+                "takes the place of the terms for them, and leaves no AIC to compare. The lower rungs leave them "
+                "free, and can fail their checks for that alone."
+            )
         for name, rung in self.rungs.items():
             if rung.degeneracy:
                 remedy = "It is shown tapered." if rung.tapered else "Tapering it gave no estimate either."

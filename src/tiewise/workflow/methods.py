@@ -78,6 +78,8 @@ def _ladder(study: Study) -> Iterator[str]:
             "Where the likelihood has no closed form it was maximised by Markov chain Monte Carlo, and convergence was "
             "confirmed on fresh draws."
         )
+    if any(rung.fit.constraints for rung in rungs.values()):
+        yield "Since all actors send about equally many ties, the higher models were conditioned on the out-degrees."
     if len(study.network.missing):
         yield "The likelihood is that of the observed pairs, which takes the others as missing at random."
     if tapered := [called(name) for name, rung in rungs.items() if rung.tapered]:

@@ -95,8 +95,8 @@ def rule(verdicts: Iterable[Verdict], over_time: bool) -> str:
         else f"There is {'one' if tests else 'no'} test."
     )
     limit = (
-        "The order of changes between waves separates selection from influence only if the model holds, and no "
-        "unmeasured cause drives both."
+        "The order of changes between waves shows what causes what only if the model holds, and no unmeasured cause "
+        "is at work."
         if over_time
         else "These are associations in one observation of the network, which cannot show what caused what."
     )
