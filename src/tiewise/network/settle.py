@@ -173,6 +173,14 @@ def _refuse_stray_codes(listing: Listing, meaning: Meaning, values: NDArray[Any]
         )
 
 
+def _mirrored(ends: NDArray[Any], values: NDArray[np.float64] | None = None) -> bool:
+    """Say whether the rows are the same with every one reversed."""
+    there, back = sets.keys(ends), sets.keys(ends[:, ::-1])
+    if not np.array_equal(np.sort(there), np.sort(back)):
+        return False
+    return values is None or np.array_equal(values[np.lexsort((values, there))], values[np.lexsort((values, back))])
+
+
 def _one_sided(ends: NDArray[Any], values: NDArray[np.float64] | None, unknown: Pairs) -> NDArray[np.bool_]:
     """Say for each row whether its reverse is known to be no tie, or to have another value."""
     keys = sets.keys(ends)
@@ -204,8 +212,7 @@ def _direction(
                 "An edge list does not say whether its ties have a direction. Say directed=True (--directed) or "
                 "directed=False (--undirected)."
             )
-        mirrored = all(len(sets.both_ways(pairs)) == len(pairs) for pairs in masked.values())
-        directed = not mirrored or bool(_one_sided(ties.ends, values, sets.no_pairs()).any())
+        directed = not (_mirrored(ties.ends, values) and all(map(_mirrored, masked.values())))
         notes.append(
             f"The matrix is {'not symmetric' if directed else 'symmetric'}, so it was read as "
             f"{'directed' if directed else 'undirected'}."
@@ -245,7 +252,7 @@ def _merge(
     # A list that gives every undirected tie from both sides says each thing twice; its values must not double.
     mirrored = not directed and (ties.matrix or ties.directed is True)
     if values is not None and not directed and not mirrored:
-        mirrored = not _one_sided(ties.ends, values, sets.no_pairs()).any()
+        mirrored = _mirrored(ties.ends, values)
     if table is None:
         pairs = sets.canonical(ties.ends, directed)
     else:

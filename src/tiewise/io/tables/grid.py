@@ -40,7 +40,7 @@ class Grid:
     @classmethod
     def of(cls, codes: NDArray[np.integer], words: Sequence[str], tidy: bool = True, **fields: Any) -> "Grid":
         """Make a grid without empty rows and columns. The words need not be distinct."""
-        listed = np.array(["", *(map(vocabulary.tidy, words) if tidy else words)], object)
+        listed = np.array(["", *(vocabulary.tidied(words) if tidy else words)], object)
         same, distinct = pd.factorize(listed)
         cells = same[1:].astype(np.int32)[codes]
         grid = cls(cells, distinct, np.arange(codes.shape[0]), np.arange(codes.shape[1]), **fields).trimmed()

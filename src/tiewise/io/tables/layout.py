@@ -154,6 +154,7 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
     margins = grid[1 : 2 * grid.width, [0, -1] if not top[-1] else [0]].distinct(slice(None))[1]
     shared = len({word.casefold() for word in top if word} & {word.casefold() for word in margins})
     labelled_alike = not strata and abs(grid.height - grid.width) <= grid.width / 2 and 2 * shared >= grid.width
+    labelled_alike = labelled_alike and (_distinct(top[1:]) or not all(map(is_numeric, top)))
     if labelled_alike and _all(is_cell, body, 0.5) and (_like_cells(body) or grid.width > 3 or not top[0]):
         return "matrix"
     if named_ends(top) and not (grid.width > 3 and _like_cells(body)):
@@ -172,6 +173,8 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int]) -> str:
         return "edges"
     if square and all(_is_zero(word) for word in cells.words[cells.codes.diagonal()]):
         return "matrix"
+    if not (square or header or side or cells.width > 4 or _all(_is_zero, cells, 1e-9)):
+        return "edges"
     if _like_cells(cells) and (cells.width > 2 or square or (_all(_is_flag, cells) and (side or cells.height > 2))):
         return "matrix" if cells.width > 1 else "edges"
     if cells.width > 3 and (

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -23,14 +23,20 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?"),
 }
+_ALL_PLAIN = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14}+)(?:\.[0-9]++)?+(?:e-[0-9]++)?+\0)++")
 _SPACED = re.compile(r"[+−-]?\d{1,3}(?:\s\d{3})+(?:[.,]\d+)?")
 _WHOLE = re.compile(r"(?:0|-?[1-9][0-9]*)(?:[.,]0+)?|[0-9](?:\.[0-9]{1,18})?[eE]\+(?:0?[0-9]|1[0-4])")
 
 
-def tidy(word: str) -> str:
+def tidied(words: Iterable[str]) -> list[str]:
     """Remove stray spaces and the apostrophe before a formula, and give accents one spelling."""
-    word = word.strip() if word.isascii() else unicodedata.normalize("NFC", word.strip().strip("\ufeff\u200b"))
-    return word[1:] if word[:1] == "'" and FORMULA.match(word) else word
+    found = list(map(str.strip, words))
+    together = "".join(found)
+    if not together.isascii():
+        found = [unicodedata.normalize("NFC", word.strip("\ufeff\u200b")) for word in found]
+    return (
+        [word[1:] if word[:1] == "'" and FORMULA.match(word) else word for word in found] if "'" in together else found
+    )
 
 
 def is_numeric(word: str) -> bool:
@@ -84,6 +90,8 @@ def labels(words: Sequence[str]) -> pd.Index:
 
 def typed(words: Sequence[str], decimal: str | None, usual: str | None) -> pd.Series:
     """Return the distinct words of a column as numbers, truth values or text, whichever holds them all."""
+    if usual != "," != decimal and _ALL_PLAIN.fullmatch("\0".join([*words, ""])):  # Measurements, all distinct.
+        return whole_if_possible(pd.Series(np.array(words, object).astype(float)))
     text = pd.Series([None if word in MISSING else word for word in words], dtype=str)
     known = [word for word in words if word not in MISSING]
     if known and all(word.lower() in TRUTH for word in known):
