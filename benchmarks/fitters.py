@@ -75,7 +75,8 @@ def ergmx(net, formula, seed=1):
     graph, start = as_igraph(net), time.perf_counter()
     fit = ergmx.ergm(graph, formula, seed=seed)
     seconds = time.perf_counter() - start
-    coef, se, error = (np.array(list(values.values())) for values in (fit.coef, fit.stderr, fit.mc_stderr))
+    coef, se = (np.array(list(values.values())) for values in (fit.coef, fit.stderr))
+    error = np.sqrt(np.diag(fit._estimate.mc_cov))
     return {
         "coef": coef,
         "se": se,

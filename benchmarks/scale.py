@@ -20,8 +20,8 @@ def simulated(n):
     nodes = tw.Network.empty(n, directed=False).with_attributes(
         grade=rng.integers(6, size=n), sex=rng.integers(2, size=n)
     )
-    baseline, closure = (-0.1, 0.245) if n >= 1_000_000 else (-1.9, 0.255)
-    coef = np.array([baseline - np.log(n), 2, 0.5, closure * np.log(n), 0.3])
+    baseline, closure = (0.55, -6) if n >= 1_000_000 else (-1.15, -2.5)
+    coef = np.array([baseline - np.log(n), 2, 0.5, (closure + np.log(n)) / 3, 0.3])
     start = tw.ERGM(nodes, "edges + nodematch('grade') + nodematch('sex')", coef[:3]).sample(seed=1)[0]
     return tw.ERGM(start, FORMULA, coef).sample(seed=1)[0], coef
 

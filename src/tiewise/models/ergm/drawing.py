@@ -59,14 +59,14 @@ def warm_up(law: Law) -> tuple[Pairs, float]:
     walker = Walker(law, law.space.free_ties, stream(0), (0, MAX_TIES))
     interval, series = max(law.space.sweep, law.space.net.n_nodes) // 8 + 10, np.zeros((0, len(law.theta) + 1))
     while True:
-        large = len(walker.ties) > 200_000
+        large = len(walker.ties) > 20_000
         most = 256 if large else 1024
         if len(series) >= most:
             series, interval = series[1::2], 2 * interval
         series = np.concatenate([series, _run(walker, most // 4, interval)])
         kept, sweep = series[None, len(series) // 2 :], 2 * len(walker.ties) + 20
         time = correlation_time(kept).max()
-        settled = kept.shape[1] >= (8 if large else 40) * time and len(series) * interval >= 20 * sweep
+        settled = kept.shape[1] >= (10 if large else 40) * time and len(series) * interval >= 20 * sweep
         if settled:
             return walker.free_ties, float(time * interval)
         if len(series) * interval > max(4e8, 2000 * sweep):

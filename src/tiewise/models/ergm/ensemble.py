@@ -113,7 +113,8 @@ class Ensemble:
         early if the statistics plainly miss their ``aim``.
         """
         chains, most = len(self.states), _DRAWS + 8 * int(free.sum())
-        length = max(max(steps, 1.15 * size * self.memory) / chains + self.memory, 3 * self.space.sweep, 2000)
+        planned = size * self.memory * (1.15 if aim is None else 0.5)
+        length = max(max(steps, planned) / chains + self.memory, 3 * self.space.sweep, 2000)
         interval = max(int(length / most), self.space.sweep // 16, 1)
         series, slowest = np.zeros((chains, 0, len(free) + 1)), 0
         while True:

@@ -49,18 +49,20 @@ class Estimate:
 
 def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) -> Estimate:
     """Return the maximum likelihood estimate, or raise an error that says why there is none."""
-    search = _Search(problem, tapered, runner, journal)
-    try:
-        for attempt in range(3):
-            try:
-                search.approach(attempt)
-                return search.settle()
-            except RanAway as runaway:
-                if DEBUG: print("ran away", runaway.ties)
-                last = runaway
-    except TooSlow as slow:
-        raise failures.too_slow(search.problem, slow.column, tapered) from None
-    raise failures.degenerate(search.problem, last.theta, last.statistics, last.ties, tapered) from None
+    search, runaway = _Search(problem, tapered, runner, journal), None
+    for attempt in range(3):
+        try:
+            search.approach(attempt)
+            return search.settle()
+        except RanAway as found:
+            if DEBUG: print("ran away", found.ties)
+            runaway = found
+        except TooSlow as slow:
+            if runaway is None:
+                raise failures.too_slow(search.problem, slow.column, tapered) from None
+            break
+    assert runaway is not None
+    raise failures.degenerate(search.problem, runaway.theta, runaway.statistics, runaway.ties, tapered)
 
 
 class _Search:
@@ -70,6 +72,7 @@ class _Search:
         self.plain = plain
         self.problem = problem = curved.with_probes(plain)
         self.theta, self.free, self.scales = problem.start, problem.free, taper.Scales.of(problem)
+        self.approached = self.theta  # the last theta that suited a tapered model
         self.strength = taper.published(problem, self.scales) if tapered else _NO_TAPER
         self.centre = problem.observed  # with missing pairs, their expected values given the observed pairs
         spaces = [problem.space] if problem.given is None else [problem.space, problem.given]
@@ -86,8 +89,8 @@ class _Search:
         free, ties, least = self.free.copy(), len(self.problem.space.free_ties), 0.5 / 4**attempt
         free[list(self.problem.design.decays)] = attempt > 0
         per_tie, size, caution = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt, 1.0
-        previous = np.zeros(len(free))
-        for _ in range(60):
+        previous, self.theta = np.zeros(len(free)), self.approached
+        for _ in range(12 if attempt else 60):
             strength = taper.guiding(self.problem, self.scales, per_tie, least)
             strength = np.maximum(strength, self.strength) if len(self.strength) else strength
             score = self.draw(size, trial=True, guide=(strength * free, free)).at(self.theta)
@@ -98,9 +101,13 @@ class _Search:
             self.move(self.theta + caution * step)
             previous = caution * step
             if not damped and distance < 1 + 3 * free.sum() / score.model.size:
-                if per_tie * ties <= least and (free == self.free).all():
+                weakest = per_tie * ties <= least and (free == self.free).all()
+                self.approached = self.theta
+                if weakest and size >= self.least_size:
                     return
+                # An error here grows once the taper is gone, and tapered draws are cheap, so end with more of them.
                 per_tie, free = per_tie / 16, self.free
+                size = max(size, self.least_size) if weakest else size
         if null_space(score.model.cov).any() and len(score.gap) == free.sum():
             raise failures.no_maximum(self.problem, score, free)
         raise TooSlow(int(np.abs(step * self.scales.total**0.5).argmax()))
@@ -115,6 +122,9 @@ class _Search:
             score = pool.at(self.theta)
             if null_space(score.model.cov).any():
                 break
+            if not len(self.strength) and (np.abs(score.gap) > 5 * np.diag(score.model.cov) ** 0.5).any():
+                latest = pool.model[-1]  # it settled, but far from where the taper held it
+                raise RanAway(self.theta, latest.series.mean(axis=(0, 1)), int(latest.ties.mean()))
             bends = curved.curvature(self.problem.design.decays, self.theta, pool.gap)[self.free]
             score, at_top = replace(pool, bends=bends).maximum(self.theta)
             errors = score.error_variance(score.response) / np.diag(self.covariance(score))
@@ -124,7 +134,7 @@ class _Search:
             if self.move(score.theta, slack=0.04) or not at_top:
                 if (strays := strays + (0.5 if at_top else 1)) > 12:
                     break
-                pool = self.draw(first_size * (1 + strays), trial=True)
+                pool = self.draw(first_size * (1 + strays / 3), trial=True)
             elif short > 1:
                 pool = pool.plus(self.draw(8, steps * min(max(1.1 * short - 1, 0.2), 5)))
             else:

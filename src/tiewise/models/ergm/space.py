@@ -12,6 +12,7 @@ from tiewise.network import Network
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import Tables
+from tiewise.terms.definition import Generation
 from tiewise.terms.design import Design, build
 from tiewise.terms.formula import Call
 
@@ -90,14 +91,18 @@ class Space:
 
     @cached_property
     def structure(self) -> tuple[float, float]:
-        """The shares of observed ties that close a two-path and that are returned, where the model may favour that."""
+        """The shares of ties that close a two-path and that are returned, where the model may favour that.
+
+        They are the observed ones, but not so small that a chain could not find more.
+        """
         net, ties = self.net, self.free_ties[:: 1 + len(self.free_ties) // 5000]
-        if self.only or net.two_mode or not len(ties) or self.constraints.fixed == "idegrees":
+        if self.only or net.two_mode or self.constraints.fixed == "idegrees":
             return 0.0, 0.0
-        closing = any(term.statistics.parts for term in self.design.terms)
-        closed = (_two_paths(net, ties) > 0).mean() if closing else 0.0
-        returned = sets.contains(net.pairs, ties[:, ::-1]).mean() if self.kinds.reciprocal.any() else 0.0
-        return float(closed), float(returned)
+        closing = any(t.generation is Generation.CIRCUIT or "gwesp" in t.stable_form for t in self.design.terms)
+        closed = np.count_nonzero(_two_paths(net, ties)) if closing else 0
+        returned = np.count_nonzero(sets.contains(net.pairs, ties[:, ::-1]))
+        shares = np.maximum(np.array([closed, returned]) / max(len(ties), 1), 0.2)
+        return shares[0] * closing, shares[1] * self.kinds.reciprocal.any()
 
 
 def _two_paths(net: Network, pairs: Pairs) -> NDArray[np.float64]:
