@@ -103,6 +103,8 @@ def test_the_users_direction_never_silently_overrides_the_files(file):
         tw.read(file("*Vertices 2\n*Arcs\n1 2\n"), directed=False)
     assert "two directed" in said(net := tw.read(file("*Vertices 2\n*Edges\n1 2\n"), directed=True))
     assert net.n_ties == 2
+    half = tw.read(file("dl n=2 format=lowerhalf data: 0 3 0"), directed=True)
+    assert content(half)["ties"] == {("1", "2"): 3, ("2", "1"): 3}
 
 
 @pytest.mark.parametrize(

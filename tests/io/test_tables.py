@@ -119,6 +119,8 @@ def test_a_workbook_holds_ties_and_nodes(tmp_path, file):
         ("id,X1,X2,X3\n1,0,1,0\n2,0,0,0\n3,1,0,0\n", {("1", "2"), ("3", "1")}),
         (",b,a\na,1,0\nb,0,0\n", {("a", "b")}),
         (",a,b,c\na,,1,\nb,,,\nc,1,,\n", {("a", "b"), ("c", "a")}),
+        (",a,b,c\na,0,1,\nb,,0,\nc,,,0\n", {("a", "b")}),
+        ("Class 3B, spring\n\ngiver,taker\n1,2\n", {("1", "2")}),
         (",a,b\na,-,1\nb,0,-\n", {("a", "b")}),
         (",a,b\na,FALSE,TRUE\nb,FALSE,FALSE\n", {("a", "b")}),
         (",a,b,Total\na,0,1,1\nb,0,0,0\nTotal,0,1,1\n", {("a", "b")}),
@@ -147,6 +149,9 @@ def test_layouts_are_told_apart(file, table, expected):
         ("from,to,weight\na,b,1\nb,c,lots\n", {}, "'lots' in line 3"),
         ('from,to,weight\na,b,"1,234"\n', {}, "decimal="),
         ("Ann,Bo\nCy,Dee\n", {}, "header=True"),
+        ("name,first,second\na,b,c\nb,c,a\nc,a,b\n", {}, "'second' seems to hold nodes too.*columns="),
+        (",a,b,c\na,0,,\nb,1,0,\nc,0,1,0\n", {}, "3 empty cells but also 1 zero"),
+        ("from,to,note,likes\n1,2,x,1\n1,3,x,0\n1,4,x,0\n2,3,x,1\n2,4,x,0\n3,4,x,0\n", {}, "which rows are ties"),
         ("room,day,giver,taker\n" + "7,mon,1,2\n" * 8, {}, "'room', 'day', share no label.*columns="),
         ("from,to,relation\na,b,likes\nb,a,hates\n", {}, "'likes', 'hates'.*relation="),
         ("from,to,wave\na,b,1\nb,a,2\n", {}, "read_panel"),
@@ -210,8 +215,10 @@ def test_codes_and_empty_cells(file):
     )
     assert (net.n_ties, net.valued) == (2, None)
     assert tw.read(file("0 9\n1 0\n"), values=True).valued
-    net = tw.read(file(",a,b\na,0,\nb,1,0\n"))
+    net = tw.read(file(",a,b,c\na,0,,0\nb,1,0,0\nc,0,0,0\n"))
     assert by_label(net, net.missing) == [("a", "b")]
+    half = tw.read(file(",a,b,c\na,0,,\nb,1,0,\nc,0,1,0\n"), directed=False)
+    assert (ties(half), len(half.missing)) == ({("a", "b"), ("b", "c")}, 0)
 
 
 def test_nominations_keep_attributes_and_mark_those_who_did_not_answer(file):

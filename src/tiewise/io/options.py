@@ -51,6 +51,11 @@ class Options(Meaning):
         if self.drop_between and self.group is None:
             raise InputError("drop_between needs the groups. Name their attribute with group= (--group).")
 
+    @property
+    def modes_by_axis(self) -> bool | None:
+        """Whether a matrix's rows and columns are two modes, if the user said."""
+        return self.two_mode if isinstance(self.two_mode, bool) else None
+
     def refuse(self, what: str, *names: str) -> None:
         """Refuse options that mean nothing for this kind of source."""
         for name in names:

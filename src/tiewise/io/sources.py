@@ -43,10 +43,6 @@ def _one(read: Callable[..., Listing], *arguments: Any) -> Relations:
     return {"": lambda: read(*arguments)}
 
 
-def _two_mode(options: Options) -> bool | None:
-    return options.two_mode if isinstance(options.two_mode, bool) else None
-
-
 def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
     data, suffix = files.contents(path), files.suffix(path)
     if workbook.is_workbook(data):
@@ -57,7 +53,7 @@ def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
     if kind is None and _BY_SUFFIX.get(suffix) in ("graphml", "gexf", "rdata"):
         kind = _BY_SUFFIX[suffix]
     if kind == "rdata":
-        return statnet.read(data, _two_mode(options))
+        return statnet.read(data, options.modes_by_axis)
     if kind in ("graphml", "gexf"):
         return markup.read_graphml(data) if kind == "graphml" else _one(markup.read_gexf, data)
     text, notes = files.decode(data, options.encoding)
@@ -69,8 +65,8 @@ def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
         return delimited.from_text(text, suffix in _SPREADSHEETS, options.decimal).noting(*notes)
     readers: dict[Any, Callable[[], Relations]] = {
         "pajek": lambda: pajek.read(text),
-        "dl": lambda: dl.read(text, _two_mode(options)),
-        "mtx": lambda: _one(market.read, text, _two_mode(options)),
+        "dl": lambda: dl.read(text, options.modes_by_axis),
+        "mtx": lambda: _one(market.read, text, options.modes_by_axis),
         "gml": lambda: _one(markup.read_gml, text),
     }
     return {name: lambda read=read: read().noting(*notes) for name, read in readers[kind]().items()}
@@ -88,7 +84,7 @@ def _from_memory(source: Any, options: Options) -> grid.Grid | Relations:
     if isinstance(source, np.ndarray) and source.ndim == 2 and options.format == "edges":
         return _from_frame(pd.DataFrame(source), options)
     if isinstance(source, np.ndarray) or hasattr(source, "tocoo"):
-        return _one(from_matrix, source, None, None, _two_mode(options))
+        return _one(from_matrix, source, None, None, options.modes_by_axis)
     hint = "For waves use tiewise.read_panel; for a list of pairs, Network.from_ties." * isinstance(
         source, list | tuple
     )
@@ -107,7 +103,7 @@ def _from_frame(frame: pd.DataFrame, options: Options) -> grid.Grid | Relations:
     if (options.format == "matrix" and numeric) or (
         plain and numeric and (same or all(axis.name for axis in frame.axes) or (wide and not frame.index.name))
     ):
-        return _one(from_matrix, frame, None, None, _two_mode(options))
+        return _one(from_matrix, frame, None, None, options.modes_by_axis)
     if unnamed:
         frame = frame.rename(columns={0: "from", 1: "to", 2: "weight"})
     return grid.from_frame(frame.reset_index() if frame.index.name and frame.index.name not in frame else frame)

@@ -78,7 +78,8 @@ def settle(listing: Listing, meaning: Meaning) -> dict[str, Any]:
     directed = _direction(ties, values, masked, meaning, notes)
     _check_modes(ties)
     if directed and listing.directed is False:
-        ties, values = ties.with_reverses(np.arange(len(rows))), None if values is None else np.tile(values, 2)
+        if not _mirrored(ties.ends, values):
+            ties, values = ties.with_reverses(np.arange(len(rows))), None if values is None else np.tile(values, 2)
         masked = {state: sets.both_ways(pairs) for state, pairs in masked.items()}
     pairs, table = _merge(ties, name, values, directed, meaning.repeats, notes)
     masked = _exclusive(listing, pairs, masked, directed)
@@ -126,10 +127,10 @@ def _values(listing: Listing, meaning: Meaning) -> tuple[str | None, NDArray[np.
     if name is None and len(numeric) == 1 and (meaning.values or (coded and meaning.values is None)):
         name = numeric[0]
     if name is None:
-        doubtful = [label for label in numeric if (table[label] <= 0).any()]
-        if meaning.values or (
-            meaning.values is None and listing.directed is None and 0 < len(doubtful) == table.shape[1]
-        ):
+        # A column with zeros may say which rows are ties, above all in a list of every pair.
+        doubtful, n = [label for label in numeric if (table[label] <= 0).any()], len(listing.nodes)
+        unclear = doubtful and (len(doubtful) == table.shape[1] or (n > 3 and len(table) >= n * (n - 1) / 2))
+        if meaning.values or (meaning.values is None and listing.directed is None and unclear):
             raise InputError(
                 f"It is not clear which rows are ties, or which column holds their values ({some(doubtful or numeric)}"
                 "). Name it with values= (--values NAME), or say values=False (--no-values) if every row is a tie."

@@ -30,6 +30,11 @@ def _key(name: str) -> str:
     return re.sub(r"(?<=.)(id|name|label|node|col)$", "", plain)
 
 
+def names_choice(name: str) -> bool:
+    """Say whether a column's name suggests a nominee, as "best friend" does."""
+    return _CHOICE_WORDS.search(name.casefold()) is not None
+
+
 def numbered_columns(names: Sequence[str]) -> dict[str, list[int]]:
     """Return the runs of columns such as ``friend1, friend2``, by their stem."""
     runs: dict[str, list[int]] = {}
@@ -64,8 +69,13 @@ def below_title(grid: Grid) -> Grid:
         keys = set(map(_key, row))
         return bool(keys & SENDERS and keys & RECEIVERS) or (row[0].casefold() in ("id", "name") and all(row[:used]))
 
+    def heads_numbers(k: int) -> bool:
+        """A full row of text, between an empty row and a column of numbers."""
+        after_gap = k > 0 and grid.rows[k] > grid.rows[k - 1] + 1 and not any(map(is_cell, head[k][:used]))
+        return after_gap and any(_all(is_numeric, grid[k + 1 :, c : c + 1]) for c in range(min(used, _HEAD)))
+
     start = next((k for k, row in enumerate(head) if not is_title(row)), 0)
-    later = next((k for k, row in enumerate(head[:6]) if is_header(row)), start)
+    later = next((k for k, row in enumerate(head[:6]) if is_header(row) or heads_numbers(k)), start)
     if later < start or (later > start and not any(sum(map(bool, row)) >= max(used, 3) for row in head[start:later])):
         start = later
     if start and grid.frame is None:
@@ -201,10 +211,11 @@ def nomination_runs(grid: Grid) -> dict[str, list[int]]:
         head = body[:_HEAD, run[:_HEAD]]
         rows = [[word for word in head.row(k) if not _is_zero(word)] for k in range(head.height)]
         named = [word.removesuffix(".0") for row in rows for word in row]
-        if _CHOICE_WORDS.search(stem):
-            return len(set(named)) > 1 or not named or named[0] != "1"
+        distinct = sum(map(_distinct, rows)) / len(rows)
+        if names_choice(stem):
+            return distinct > 0.5 and set(named) != {"1"}
         known = sum(word in respondents for word in named)
-        return 2 * known > len(named) and len(set(named)) > 1 and sum(map(_distinct, rows)) > 0.9 * len(rows)
+        return 2 * known > len(named) and len(set(named)) > 1 and distinct > 0.9
 
     return {stem: run for stem, run in runs.items() if names_people(stem, run)}
 
@@ -250,7 +261,7 @@ def has_header(grid: Grid, is_node: Callable[[str], bool] | None) -> bool:
         named_ends(top)
         or words & (_ROLE_WORDS - set("ijuvxy"))
         or set(top[:2]) <= set("ijuvxy")
-        or _CHOICE_WORDS.search(top[1].lower())
+        or names_choice(top[1])
     ):
         return True
     raise InputError(

@@ -1,4 +1,4 @@
-"""Edge lists, matrices and nomination tables, as listings."""
+"""From a table to listings: its waves and groups, and the layouts with a row for each tie or respondent."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from tiewise.errors import InputError, some, suggest
 from tiewise.io.options import Options, choose
 from tiewise.io.tables import layout
-from tiewise.io.tables.grid import TOTALS, Grid, cell_text
+from tiewise.io.tables.grid import Grid, cell_text
+from tiewise.io.tables.matrices import matrix
 from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric
 from tiewise.network.labels import distinct, qualified
-from tiewise.network.listing import VALUE, Listing, from_ends, from_matrix, named_columns
+from tiewise.network.listing import VALUE, Listing, from_ends, named_columns
 from tiewise.network.settle import USUAL_CODES, counted
 
 POOLED = "all"
@@ -104,7 +105,7 @@ def listings(grid: Grid, options: Options, is_node: Callable[[str], bool] | None
     kind = kind or layout.layout_of(grid, bool(options.two_mode), strata)
     if kind == "matrix":
         options.refuse("a matrix", "columns", "wave", "relation")
-        return {None: _matrix(grid, options)}
+        return {None: matrix(grid, options)}
     header = options.header if top is not unnamed else False
     if header is None:
         named = bool(strata or options.columns or grid.frame is not None)
@@ -170,14 +171,13 @@ def _edges(body: Grid, columns: _Columns) -> Listing:
     sends = np.zeros(len(nodes), bool)
     sends[codes[:, 0]] = True
     apart = options.two_mode is None and body.height >= 8 and not sends[codes[:, 1]].any()
-    if apart and not known and len(free) > 2:
-        raise InputError(
-            f"The first two columns, {some(names[k] for k in ends)}, share no label. Name the two ends of a tie with "
-            "columns= (--columns), or say two_mode=True (--two-mode) if these are two kinds of node."
-        )
+    if not known and len(free) > 2:
+        _check_first_two(body, names, free, apart)
     stated = next((k for k in free if names[k].casefold() in DIRECTION_COLUMNS and _states_direction(body, k)), None)
     ties = columns.attributes(body, columns.free(*ends, stated))
     listing = from_ends(nodes, codes, ties, body.place)
+    if not known:
+        listing = listing.noting(f"Read as an edge list, from column {names[ends[0]]!r} to column {names[ends[1]]!r}.")
     if apart:
         listing = listing.noting("No node is at both ends of ties. For two kinds of node, say two_mode=True.")
     listing, rows = _one_relation(listing, ties, options.relation)
@@ -185,6 +185,28 @@ def _edges(body: Grid, columns: _Columns) -> Listing:
         return listing
     kinds, words = body.distinct(stated)
     return listing.directed_except(np.array([word.casefold() == "undirected" for word in words])[kinds[rows]])
+
+
+def _check_first_two(body: Grid, names: list[str], free: list[int], apart: bool) -> None:
+    """Refuse to take the first two columns for the ends of ties where the data speak against it."""
+    if apart:
+        raise InputError(
+            f"The first two columns, {some(names[k] for k in free[:2])}, share no label. Name the two ends of a tie "
+            "with columns= (--columns), or say two_mode=True (--two-mode) if these are two kinds of node."
+        )
+    senders = np.zeros(len(body.words), bool)
+    senders[body.codes[:, free[0]]] = True
+    for k in free[2:]:
+        cells = body.codes[:, k][body.codes[:, k] > 0]
+        if (
+            len(cells)
+            and senders[cells].mean() > 0.5
+            and (layout.names_choice(names[k]) or not is_cell(body.words[cells[0]]))
+        ):
+            raise InputError(
+                f"The column {names[k]!r} seems to hold nodes too. With columns= (--columns), name the sender's column "
+                "and then the receiver's, or each column of nominees."
+            )
 
 
 def _states_direction(body: Grid, column: int) -> bool:
@@ -260,46 +282,3 @@ def _nominations(roles: tuple[int, list[int], list[int]], body: Grid, columns: _
         f"{counted(int(silent.sum()), 'respondent')} named nobody: {some(nodes.index[senders[silent]])}. If they did "
         "not answer, mark them as non-respondents."
     )
-
-
-def _matrix(grid: Grid, options: Options) -> Listing:
-    if grid.width > 2 and grid.row(0)[-1].casefold() in TOTALS and grid.row(-1)[0].casefold() not in TOTALS:
-        turned = replace(grid, codes=grid.codes.T[1:], rows=grid.columns[1:], columns=grid.rows)
-        if turned.without_totals().height < turned.height:
-            grid = grid[:, :-1].noting("Skipped the column of totals.")
-    header, side = layout.matrix_margins(grid)
-    header = header if options.header is None else options.header
-    cells = grid[int(header) :, int(side) :]
-    if not cells.codes.size:
-        raise InputError("The matrix has labels but no cells. Export the data again.")
-    if cells.height == cells.width:
-        crossed = np.flatnonzero(np.isin(cells.words[cells.codes.diagonal()], ["-", "--", "–", "x", "X"]))
-        cells = replace(cells, codes=cells.codes.copy())
-        cells.codes[crossed, crossed] = 0
-    values, notes = cells.numbers(), grid.notes
-    empty = cells.codes == 0
-    if empty.any():
-        _check_lengths(cells)
-        blank_is_zero = grid.frame is None and not (values == 0).any()
-        values[empty] = 0 if blank_is_zero else np.nan
-        if cells.height != cells.width or empty.sum() > empty.diagonal().sum():
-            meaning = "no tie, since no cell holds 0" if blank_is_zero else "missing, since other cells hold 0"
-            notes = (*notes, f"Empty cells were read as {meaning}.")
-    rows = grid[int(header) :, :].label_column(0) if side else None
-    top = grid[:1, int(side) :]
-    codes, names = top.labels(slice(None)) if header else (None, None)
-    columns = None if codes is None or names is None else names[codes.ravel()]
-    two_mode = options.two_mode if isinstance(options.two_mode, bool) else None
-    listing = from_matrix(values, rows, columns, two_mode).noting(*notes)
-    in_file = np.argwhere(values != 0)
-    return replace(listing, place=lambda k: cells.place(*in_file[k]))
-
-
-def _check_lengths(cells: Grid) -> None:
-    """Refuse a matrix whose empty cells come from rows that stop short."""
-    if cells.lengths is not None and (short := cells.lengths()[cells.rows] <= cells.columns[-1]).any():
-        row = int(short.argmax())
-        raise InputError(
-            f"The matrix has {counted(int(cells.lengths()[cells.rows[row]]), 'field')} in {cells.place(row)}, where "
-            f"the longest row has {cells.columns[-1] + 1}. Give every row a cell for each column."
-        )
