@@ -172,7 +172,10 @@ def _ladder(ladder: Ladder) -> Blocks:
     if ladder.fits:
         yield Figure(plots=[Plot(ladder.table)], caption="The coefficients, with 95% intervals.")
     bands = [
-        Figure(plots=[Plot(rung.gof)], caption=f"Goodness of fit: {ladder.label(name)}. {_BANDS}")
+        Figure(
+            plots=[Plot(x) for key, x in rung.gof.families.items() if key != "model"],
+            caption=f"Goodness of fit: {ladder.label(name)}. {_BANDS}",
+        )
         for name, rung in ladder.rungs.items()
         if rung.gof is not None
     ]

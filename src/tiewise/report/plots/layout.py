@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import shortest_path
 
 from tiewise.network.pairs import Pairs
 
 MOST_NODES = 2_000
-_UNCROWDED = 150
+_SMALL = 120
 Points = NDArray[np.float32]
 
 
@@ -33,33 +34,41 @@ def drawable(n: int, ties: Pairs) -> NDArray[np.intp]:
 
 
 def layout(n: int, ties: Pairs) -> Points:
-    """Return points in about the unit disc, with isolated nodes on a ring outside the rest."""
+    """Return points in the unit disc, with isolated nodes on a ring outside the rest."""
     matrix = adjacency(n, ties)
     tied = np.diff(matrix.indptr) > 0
     points = np.zeros((n, 2), np.float32)
     if tied.any():
-        points[tied] = _spread(_settle(matrix[tied][:, tied])) * (1 if tied.all() else 0.85)
+        arrange = _stretch if n <= _SMALL else _settle
+        points[tied] = _spread(arrange(matrix[tied][:, tied])) * (1 if tied.all() else 0.85)
     angles = 2 * np.pi * (np.arange(np.count_nonzero(~tied)) + 0.3) / max(np.count_nonzero(~tied), 1)
     points[~tied] = np.column_stack([np.cos(angles), np.sin(angles)])
-    return _apart(points) if n <= _UNCROWDED else points
-
-
-def _apart(points: Points) -> Points:
-    """Nudge nodes that would cover each other."""
-    room = min(0.22, 1 / np.sqrt(len(points)))
-    for _ in range(25):
-        gaps = points[:, None] - points
-        lengths = np.hypot(gaps[..., 0], gaps[..., 1]) + 1e-9
-        points += (gaps * (np.maximum(room - lengths, 0) / lengths)[..., None]).sum(axis=1) / 3
     return points
 
 
+def _stretch(matrix: sparse.csr_array) -> Points:
+    """Make distances on the page match geodesic ones, by stress majorisation. That shows each triangle and tie."""
+    wanted = shortest_path(matrix, unweighted=True)
+    wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() / 2 + 1.5
+    centring = np.eye(len(wanted)) - 1 / len(wanted)
+    values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
+    points = vectors[:, :-3:-1] * np.abs(values[:-3:-1]) ** 0.5 + np.random.default_rng(1).normal(
+        0, 0.1, (len(wanted), 2)
+    )
+    weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
+    inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, hermitian=True)
+    for _ in range(100):
+        pulls = weights * wanted / (np.hypot(*(side[:, None] - side for side in points.T)) + 1e-9)
+        points = inverse @ (pulls.sum(axis=1)[:, None] * points - pulls @ points)
+    return points.astype(np.float32)
+
+
 def _settle(matrix: sparse.csr_array) -> Points:
-    """Balance springs along ties against repulsion in proportion to degree (Jacomy and others, 2014)."""
+    """Balance springs along ties against repulsion in proportion to degree. That shows a large network's clusters."""
     n = matrix.shape[0]
     mass = np.diff(matrix.indptr).astype(np.float32)[:, None] + 1
     points = np.random.default_rng(1).normal(size=(n, 2)).astype(np.float32)
-    gravity, steps = 0.04 * mass, 300 if n < 200 else 80
+    gravity, steps = 0.04 * mass, 200 if n < 400 else 60
     for step in range(steps):
         squares = (points**2).sum(axis=1, keepdims=True) + np.float32(0.5 / n)
         nearness = np.hstack([points, squares, np.ones_like(squares)])

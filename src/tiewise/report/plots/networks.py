@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
+from matplotlib.ticker import MaxNLocator
 
 from tiewise.errors import InputError
 from tiewise.models.base import Model
@@ -18,7 +19,7 @@ from tiewise.network.prepare import take
 from tiewise.report.plots.charts import BLUE, COLOURS, GREY, INK, Chart, key_beside, literal, look, plots
 from tiewise.report.plots.layout import Points, drawable, layout
 
-_MOST_CATEGORIES, _MOST_LABELS, _MOST_ARROWS, _MOST_CELLS, _MOST_LINES = 12, 30, 400, 400, 60_000
+_MOST_CATEGORIES, _MOST_LABELS, _MOST_ARROWS, _MOST_CELLS, _MOST_LINES = 12, 30, 400, 400, 40_000
 _LABEL: Any = {"textcoords": "offset points", "ha": "center", "fontsize": 7.5, "zorder": 4}
 _LABEL["bbox"] = {"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0}
 _SCALE = colormaps["viridis"]
@@ -43,8 +44,8 @@ class Colouring:
         numbers = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         if numbers and len(counts) > 1 and (len(counts) > _MOST_CATEGORIES if numeric is None else numeric):
             scale = Normalize(values.min(), values.max())
-            shown = np.sort(counts.index) if len(counts) <= 7 else np.linspace(values.min(), values.max(), 5)
-            return cls(name, {float(f"{x:.4g}"): {"color": _SCALE(scale(x)), "marker": "o"} for x in shown}, scale)
+            shown = np.sort(counts.index) if len(counts) <= 7 else _round_numbers(scale)
+            return cls(name, {float(x): {"color": _SCALE(scale(x)), "marker": "o"} for x in shown}, scale)
         if len(counts) > _MOST_CATEGORIES:
             counts = counts[counts > 1]
         levels = pd.factorize(counts.index[:_MOST_CATEGORIES], sort=True)[1]
@@ -65,6 +66,10 @@ class Colouring:
             key_beside(
                 axes, [*self.looks.items(), *[(rest, _UNKNOWN)] * bool(plain.any() or not self.looks)], self.name
             )
+
+
+def _round_numbers(scale: Any) -> list[float]:
+    return [x for x in MaxNLocator(6).tick_values(scale.vmin, scale.vmax) if scale.vmin <= x <= scale.vmax]
 
 
 @plots("network", Network, default=True)
@@ -108,7 +113,7 @@ def simulated(
         _draw(axes, part, layout(part.n_nodes, part.pairs), colouring, fill=fill, scale=0.45, key=False)
 
     whole = all(len(drawable(each.n_nodes, each.pairs)) == each.n_nodes for each in list(nets.values())[:1])
-    return [Chart(name if whole else f"{name}, in part", partial(draw, name=name), (2.0, 2.1)) for name in nets]
+    return [Chart(name if whole else f"{name}, in part", partial(draw, name=name), (1.85, 1.95)) for name in nets]
 
 
 @plots("matrix", Network)
@@ -176,7 +181,7 @@ def _draw(
     scale: float = 1.0,
     key: bool = True,
 ) -> None:
-    area = float(np.clip(2600 / net.n_nodes, 6, 80)) * scale ** (1 if net.n_nodes < 100 else 2)
+    area = float(np.clip(2600 / net.n_nodes, 11, 80)) * scale ** (1 if net.n_nodes < 100 else 2)
     _draw_ties(axes, net, points, scale)
     style: Any = {"s": area, "zorder": 3, "edgecolors": INK, "linewidths": 0.4 * (area > 12)}
     style["rasterized"] = net.n_nodes > 300
@@ -199,8 +204,8 @@ def _dots(axes: Axes, points: Points, **style: Any) -> None:
 
 
 def _draw_ties(axes: Axes, net: Network, points: Points, scale: float) -> None:
-    ends = points[net.pairs[:: 1 + net.n_ties // _MOST_LINES]]
-    faint = float(np.clip(14 * scale**0.5 / np.sqrt(len(ends) + 1), 0.04, 0.9))
+    ends = points[net.pairs[:: 1 + int(net.n_ties / (_MOST_LINES * scale**3))]]
+    faint = float(np.clip(90 * scale / (len(ends) + 1) ** 0.78, 0.03, 0.9))
     if net.directed and 0 < len(ends) <= _MOST_ARROWS and scale == 1:
         span = ends[:, 1] - ends[:, 0]
         span *= np.maximum(0.3, 1 - 0.04 / (np.hypot(*span.T) + 1e-9))[:, None]
