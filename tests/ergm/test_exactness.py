@@ -33,7 +33,7 @@ def exact_fit(net, formula, keep=lambda ties: True, base=lambda values: 0):
 
 @pytest.mark.parametrize(
     "masks",
-    [{}, {"missing": [(2, 1), (3, 0)]}, {"forced": [(2, 3)], "impossible": [(2, 0)], "missing": [(3, 2)]}],
+    [{}, {"missing": [(2, 1), (3, 2)]}, {"forced": [(2, 3)], "impossible": [(2, 0)], "missing": [(3, 2)]}],
 )
 @pytest.mark.parametrize(
     "formula", ["edges + nodeicov('age')", "edges + nodeicov('age') + mutual", "edges + asymmetric"]

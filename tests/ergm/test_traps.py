@@ -133,3 +133,11 @@ def test_bernoulli_models_are_logistic_regressions(seed, directed):
     assert fit.coef.to_numpy() == pytest.approx(peer.params, abs=1e-6)
     assert fit.se.to_numpy() == pytest.approx(peer.bse, rel=1e-5)
     assert (fit.loglik, fit.aic, fit.bic) == pytest.approx((peer.llf, peer.aic, peer.bic))
+
+
+def test_a_zero_count_that_would_cut_the_sample_space_is_refused():
+    # With no node of degree 2, no node could pass from degree 1 to degree 3.
+    star = tiny(6, [(0, 1), (0, 2), (0, 3), (4, 5)], False)
+    with pytest.raises(tw.EstimationError, match="no finite estimate for 'degree2'"):
+        tw.ergm(star, "edges + degree(2)", seed=1)
+    assert tw.ergm(star, "edges + isolates", seed=1).coef["isolates"] == -np.inf

@@ -50,10 +50,10 @@ def _triples(
     roles = roles if net.directed else _CYCLIC
     if attr is None:
         check.needs_attribute(diff=diff, levels=levels)
-        return Statistics([label], [word], parts=[Part(_closed_paths, (0, *roles))])
+        return Statistics([label], [word], parts=[Part(_closed_paths, (0, *roles))], trend=1)
     like = check.matches(net, attr, diff, levels)
     names, words = [f"{label}.{x}" for x in like.labels], [f"{word}, {x.replace('both', 'all', 1)}" for x in like.words]
-    return Statistics(names, words, parts=[Part(_closed_among_like, roles, like.table)])
+    return Statistics(names, words, parts=[Part(_closed_among_like, roles, like.table)], trend=1)
 
 
 for _names, _word, _roles, _graphs, _form, _meaning in [
@@ -77,6 +77,7 @@ def cycle(net: Network, k: Any) -> Statistics:
         [f"cycles of {k} ties" for k in lengths],
         [Product(reciprocal=True, first=place) for place, k in enumerate(lengths) if k == 2],
         [Part(changes[k], (place, *_CYCLIC)) for place, k in enumerate(lengths) if k > 2],
+        trend=1,
     )
 
 

@@ -86,7 +86,16 @@ class _Side:
     def statistics(self, net: Network, weights: Weights) -> Statistics:
         change = _total_degree_change if net.directed and all(self.ends) else _degree_change
         part = Part(change, self.ends, weights.table)
-        return Statistics(weights.names, weights.words, (), [part], weights.table[0], self.nodes(net), **weights.more)
+        return Statistics(
+            weights.names,
+            weights.words,
+            (),
+            [part],
+            weights.table[0],
+            self.nodes(net),
+            trend=weights.trend,
+            **weights.more,
+        )
 
     def among_like(self, net: Network, weights: Weights, attr: Any, joint: str) -> Statistics:
         """Count only the ties between nodes with the same value."""
@@ -118,6 +127,7 @@ class _Side:
             [f"{word}, {name} {value}" for value in values for word in weights.words],
             parts=[Part(_change_by_level, (*self.ends, *places.tolist()), weights.table)],
             empty=empty,
+            trend=np.tile(weights.trend, len(values)),
             owners=places == np.arange(len(values)).repeat(len(weights.names))[:, None] if empty.any() else 0.0,
             **weights.more,
         )
@@ -233,4 +243,4 @@ def altkstar(net: Network, lambda_: Any, fixed: Any = False) -> Statistics:
 def twopath(net: Network) -> Statistics:
     """Paths of two ties between different nodes."""
     parts = [Part(_twopath_change)] if net.directed else _stars(_BOTH, net, 2).parts
-    return Statistics(["twopath"], ["two-step paths"], parts=parts)
+    return Statistics(["twopath"], ["two-step paths"], parts=parts, trend=1)

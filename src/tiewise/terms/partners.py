@@ -86,7 +86,7 @@ def _reciprocated(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
 def _edgewise(net: Network, kind: str, weights: Weights) -> Statistics:
     change = _reciprocated if kind == "RTP" else _directed_edgewise if net.directed else _undirected_edgewise
     part = Part(change, (1,) if kind == "RTP" else _ROWS[kind], weights.table)
-    return Statistics(weights.names, weights.words, parts=[part], **weights.more)
+    return Statistics(weights.names, weights.words, parts=[part], trend=weights.trend.clip(0), **weights.more)
 
 
 def _all_pairs(net: Network, kind: str, weights: Weights, mode: int = 0) -> Statistics:
@@ -94,12 +94,14 @@ def _all_pairs(net: Network, kind: str, weights: Weights, mode: int = 0) -> Stat
     part = Part(_reciprocated if kind == "RTP" else _dyadwise, (*_ROWS[kind], *sides), weights.table)
     among = check.mode_mask(net, mode)
     owners = among * (np.bincount(net.group_codes, among)[net.group_codes] - 1) / (1 if net.directed else 2)
-    return Statistics(weights.names, weights.words, (), [part], weights.table[0], owners, **weights.more)
+    return Statistics(
+        weights.names, weights.words, (), [part], weights.table[0], owners, trend=weights.trend, **weights.more
+    )
 
 
 def _non_ties(net: Network, kind: str, weights: Weights) -> Statistics:
     pairs, ties = _all_pairs(net, kind, weights), _edgewise(net, kind, replace(weights, table=-weights.table))
-    return replace(pairs, parts=[*pairs.parts, *ties.parts])
+    return replace(pairs, parts=[*pairs.parts, *ties.parts], trend=0)
 
 
 def _typed(net: Network, label: str, kind: Any) -> tuple[str, str]:

@@ -27,7 +27,7 @@ def mutual(
     if by is None:
         labels, words, factors = _within(net, same, diff, levels)
         names = [f"mutual{'.same' * diff}{label}" for label in labels]
-        return Statistics(names, [f"reciprocity{word}" for word in words], [Product(factors, reciprocal=True)])
+        return Statistics(names, [f"reciprocity{word}" for word in words], [Product(factors, reciprocal=True)], trend=1)
     if same is not None or diff is not False:
         raise InputError("by= cannot go with same= or diff=. Write a mutual term for each.")
     name, columns, values = check.by_level(net, by, levels)

@@ -28,6 +28,12 @@ class Weights:
     more: dict[str, Any] = field(default_factory=dict)
     """Further fields of the term's Statistics."""
 
+    @property
+    def trend(self) -> NDArray[np.int64]:
+        """1 for weights that never fall as the count grows, -1 for those that never rise, and otherwise 0."""
+        steps = np.diff(self.table, axis=0)
+        return np.where((steps >= 0).all(axis=0), 1, np.where((steps <= 0).all(axis=0), -1, 0))
+
 
 def counts_up_to(net: Network, most: float = np.inf) -> NDArray[np.float64]:
     """Return a column of the counts that a table needs."""

@@ -50,7 +50,9 @@ def ergm(
         raise InputError(f"taper must be True or False, not {taper!r}.")
     if isinstance(net, Sequence | Mapping) and not isinstance(net, str):
         parts = list(net.values() if isinstance(net, Mapping) else net)
-        net = Panel.stack(net) if parts and isinstance(parts[0], Panel) else Network.stack(net)  # type: ignore[arg-type]
+        taken = any("group" in part.nodes for part in parts if isinstance(part, Network | Panel) and not part.group)
+        kind: Any = Panel if parts and isinstance(parts[0], Panel) else Network
+        net = kind.stack(net, "network" if taken else "group")
     if method == "mple":
         if constraints or offset_coef is not None or taper or checkpoint or isinstance(net, Panel):
             raise InputError("Pseudo-likelihood takes no constraints, offsets, taper, checkpoint or waves. Use 'mle'.")

@@ -112,7 +112,7 @@ class Ensemble:
         The start of the run is dropped: one correlation time, or a third if the chains have not ``settled``. It ends
         early if the statistics plainly miss their ``aim``.
         """
-        chains, most = len(self.states), _DRAWS + 8 * int(free.sum())
+        chains, most = len(self.states), _DRAWS + 8 * int(free.sum() + size / 8)
         planned = size * self.memory * (1.15 if aim is None else 0.5)
         length = max(max(steps, planned) / chains + self.memory, 3 * self.space.sweep, 2000)
         interval = max(int(length / most), self.space.sweep // 16, 1)

@@ -22,6 +22,7 @@ from tiewise.models.ergm.reweight import Evidence, Score
 from tiewise.models.ergm.series import r_hat
 
 import os
+
 DEBUG = os.environ.get("DEBUG")
 TOLERANCE = 0.05
 """The largest Monte Carlo error, in standard errors."""
@@ -55,7 +56,8 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
             search.approach(attempt)
             return search.settle()
         except RanAway as found:
-            if DEBUG: print("ran away", found.ties)
+            if DEBUG:
+                print("ran away", found.ties)
             runaway = found
         except TooSlow as slow:
             if runaway is None:
@@ -130,7 +132,8 @@ class _Search:
             errors = score.error_variance(score.response) / np.diag(self.covariance(score))
             steps = sum(draws.steps for draws in pool.model)
             short = max(errors.max() / (0.96 * self.tolerance) ** 2, self.least_size / score.model.size, _CHEAP / steps)
-            if DEBUG: print("  settle", at_top, errors.round(4)**.5, f"short {short:.2f}", self.problem.design.decays)
+            if DEBUG:
+                print("  settle", at_top, errors.round(4) ** 0.5, f"short {short:.2f}", self.problem.design.decays)
             if self.move(score.theta, slack=0.04) or not at_top:
                 if (strays := strays + (0.5 if at_top else 1)) > 12:
                     break
@@ -155,14 +158,19 @@ class _Search:
         aim, given = problem.observed, []
         if problem.given is not None:
             law = Law(problem.given, self.theta, strength if settled else _NO_TAPER, self.centre)
-            enough = max(2 * size, 4 * steps / max(self.chains[0].memory, 1))
-            given = [self.chains[1].draw(law, free, enough, settled=settled, aim=None)]
+            share = min(4 * problem.given.sweep / problem.space.sweep, 1)
+            given = [self.chains[1].draw(law, free, 2 * size, share * steps, settled=settled, aim=None)]
             aim = given[0].series.mean(axis=(0, 1))
         if not settled:
             self.centre = aim
         law = Law(problem.space, self.theta, strength, self.centre)
         model = self.chains[0].draw(law, free, size, steps, settled=settled, aim=aim if trial else None)
-        if DEBUG: print(f"  size {size:.0f} got {model.sizes.min():.0f} sweeps {model.steps / problem.space.sweep:.0f} tau {self.chains[0].memory / problem.space.sweep:.1f} t {np.abs(((model.series.mean((0,1))-aim)/model.series.std((0,1)))[free]).max():.2f} rounds {self.chains[0].rounds}", self.theta.round(3)[:8], problem.design.decays or "")
+        if DEBUG:
+            print(
+                f"  size {size:.0f} got {model.sizes.min():.0f} sweeps {model.steps / problem.space.sweep:.0f} tau {self.chains[0].memory / problem.space.sweep:.1f} t {np.abs(((model.series.mean((0, 1)) - aim) / model.series.std((0, 1)))[free]).max():.2f} rounds {self.chains[0].rounds}",
+                self.theta.round(3)[:8],
+                problem.design.decays or "",
+            )
         return Evidence(free, problem.observed, [model], given)
 
     def move(self, target: Vector, slack: float = 0.0) -> bool:

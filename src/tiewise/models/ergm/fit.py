@@ -93,7 +93,7 @@ class ERGMFit(Likelihood, ConditionalOdds):
     def compute_loglik(
         self, mc_error: float | None = None, *, threads: int | None = None, executor: Executor | None = None
     ) -> tuple[float, float]:
-        if mc_error is not None and not mc_error >= 0.01:
+        if mc_error is not None and not (isinstance(mc_error, int | float) and mc_error >= 0.01):
             raise InputError(f"mc_error must be at least 0.01, not {mc_error!r}.")
         if not self.computed or self.computed["mc_error"] > (mc_error or np.inf):
             width = len(self.theta)

@@ -13,6 +13,7 @@ from tiewise.models.ergm.chain import Law, Walker
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.dyadic import dyads
 from tiewise.models.ergm.space import SAMPLER_KINDS, Space
+from tiewise.terms.definition import Generation
 from tiewise.terms.design import Design
 
 EXACT_KINDS = 4_500_000
@@ -95,12 +96,6 @@ def _checked(problem: Problem, solved: Mask) -> Problem:
             f"The infinite offset {some(unmet)} can only be -inf, for a count that is 0 in the observed network. "
             "Give it a finite value, or mark pairs as impossible or forced."
         )
-    lone, back = (problem.space.kinds.log_odds(problem.start, reciprocal) for reciprocal in (False, True))
-    if ((back > HUGE / 1e3) & (lone < -HUGE / 1e3) & (problem.space.sizes > 0)).any():
-        raise EstimationError(
-            "Every tie is returned, so reciprocity has no finite estimate and the network is in effect undirected. "
-            "Symmetrise it, and fit the undirected model."
-        )
     if problem.given is not None:
         least &= ~_wander(problem.given, problem.start).any(axis=0)
     least &= problem.free & ~solved
@@ -108,6 +103,7 @@ def _checked(problem: Problem, solved: Mask) -> Problem:
         if least[column - 1]:
             raise EstimationError(f"The observed {names[column - 1]!r} is 0, so it has no estimate. Remove the term.")
         least[column] = False
+    _require_reachable(problem, least | ((problem.infinite != 0) & ~solved))
     escape = problem.escape - HUGE * least
     problem = replace(problem, start=problem.start - HUGE * least, escape=escape, free=problem.free & ~least)
     if (problem.free & ~solved).any():
@@ -118,6 +114,38 @@ def _checked(problem: Problem, solved: Mask) -> Problem:
         if null_space(square)[~solved[used]].any():
             refuse_collinear(square, names[used].tolist())
     return replace(problem, infinite=np.where(least, -np.inf, problem.infinite))
+
+
+def _require_reachable(problem: Problem, zeros: Mask) -> None:
+    """Refuse infinite coefficients that leave networks which a chain cannot reach by one tie at a time.
+
+    Counts held at 0 are safe if they all rise with ties, since the empty graph then joins everything, or all fall.
+    """
+    kinds, names = problem.space.kinds, np.array(problem.design.names)
+    if kinds.reciprocal.any():
+        lone = kinds.log_odds(problem.start, False)
+        back = lone[kinds.of(kinds.examples[:, ::-1])]
+        scores = np.stack([0 * lone, lone, back, lone + back + kinds.log_odds(problem.start, True)])
+        none, out, into, both = (
+            scores[:, problem.space.sizes > 0] > scores.max(axis=0)[problem.space.sizes > 0] - HUGE / 1e3
+        )
+        if ((none == both) & (out == into) & (none != out)).any():
+            raise EstimationError(
+                "Every tie is returned, or none is and no pair is untied, so reciprocity has no finite estimate. If "
+                "the network is in effect undirected, symmetrise it; otherwise remove the reciprocity term."
+            )
+    trends = np.concatenate(
+        [
+            np.broadcast_to(1 if term.generation is Generation.BERNOULLI else term.statistics.trend, len(term.columns))
+            for term in problem.design.terms
+        ]
+    )
+    if not ((trends[zeros] == 1).all() or ((trends[zeros] == -1).all() and not problem.space.constraints.dependent)):
+        raise EstimationError(
+            f"There is no finite estimate for {some(names[zeros], 12)}: the observed count is 0, the least possible. "
+            "Holding it there would cut the networks apart, so the other coefficients cannot be estimated either. "
+            "Remove the term, or use one that pools several counts, such as degrange or a geometrically weighted one."
+        )
 
 
 def _wander(space: Space, theta: Vector) -> Vector:

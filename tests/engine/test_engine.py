@@ -1,0 +1,107 @@
+"""The graph state, the compile cache and the splitting of work."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tiewise
+from tiewise.engine import compile as policy
+from tiewise.engine import graph, progress
+from tiewise.engine.compile import kernel
+from tiewise.engine.random import below, stream, uniform
+from tiewise.engine.work import Runner, split
+
+
+@kernel
+def toggle_and_compare(g, pairs, out):
+    for row in range(len(pairs)):
+        i, j = pairs[row, 0], pairs[row, 1]
+        if graph.has(g, i, j):
+            graph.remove(g, i, j)
+        else:
+            graph.add(g, i, j)
+        count = graph.common(g, i, j + g.back)
+        out[row, 0], out[row, 1], out[row, 2] = graph.degree(g, i), graph.count_common(g, i, j + g.back), 0
+        for place in range(count):
+            out[row, 2] += g.found[place]
+
+
+@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([12, 700, 100_000]))
+def test_graph_state_follows_a_matrix(seed, directed, n):
+    rng = np.random.default_rng(seed)
+    nodes = rng.choice(n, 12, replace=False)
+    picks = np.array([rng.choice(12, 2, replace=False) for _ in range(200)])
+    state, found = graph.empty_graph(n, directed, np.empty((0, 2), np.int32)), np.zeros((200, 3), np.int64)
+    toggle_and_compare(state, nodes[picks], found)
+    y = np.zeros((12, 12), int)
+    for (i, j), row in zip(picks, found, strict=True):
+        y[i, j] ^= 1
+        y[j, i] ^= not directed
+        assert row.tolist() == [y[i].sum(), y[i] @ y[:, j], (y[i] * y[:, j]) @ nodes]
+    assert (state.bits.size > 0) == (n < 100_000)
+
+
+@kernel
+def fill(rng, out):
+    for k in range(len(out)):
+        out[k] = below(rng, 7) + uniform(rng)
+
+
+def test_streams_are_uniform_and_separate():
+    a, b = np.empty((2, 70_000))
+    fill(stream(1, 0), a), fill(stream(1, 1), b)
+    assert np.abs(np.histogram(a, 70, (0, 7))[0] - 1000).max() < 130 and abs(np.corrcoef(a, b)[0, 1]) < 0.015
+
+
+@given(st.integers(1, 10**6), st.integers(1, 40), st.integers(1, 500))
+def test_split_covers_the_work(total, most, least):
+    sizes = split(total, most, least)
+    assert sum(sizes) == total and len(sizes) <= most and max(sizes) - min(sizes) <= 1
+
+
+def test_a_failing_unit_stops_its_siblings():
+    started = threading.Event()
+
+    def unit(fails):
+        if fails:
+            started.wait()
+            raise tiewise.InputError("bad")
+        started.set()
+        while True:
+            progress.check()
+
+    with pytest.raises(tiewise.InputError):
+        Runner(threads=2).map(unit, [(True,), (False,)])
+
+
+def test_the_cache_follows_imported_kernels():
+    root = Path(tiewise.__file__).parent
+    assert root / "engine" / "graph.py" in policy._compiled_imports(root / "terms" / "partners.py")
+    assert root / "models" / "ergm" / "state.py" in policy._compiled_imports(root / "models" / "ergm" / "moves.py")
+
+
+def test_an_install_that_cannot_be_written_to_caches_elsewhere(tmp_path):
+    copy = shutil.copytree(Path(tiewise.__file__).parent, tmp_path / "tiewise", ignore=lambda *_: ["__pycache__"])
+    for folder in [copy, *(path for path in copy.rglob("*") if path.is_dir())]:
+        (folder / "__pycache__").touch()  # a file in its place stops even root
+    code = "import tiewise as tw; print(tw.__file__, tw.ergm(tw.datasets.load('florentine'), 'edges').coef.item())"
+    environment = {
+        **os.environ,
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "HOME": str(tmp_path),
+        "NUMBA_CACHE_DIR": "",
+    }
+    first, second = (
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        for _ in range(2)
+    )
+    assert str(copy) in first.stdout and "-1.9459" in first.stdout and first.stdout == second.stdout
+    assert "compiling" in first.stderr and "compiling" not in second.stderr
