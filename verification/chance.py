@@ -24,7 +24,7 @@ from tiewise.results import Summary, Table
 from tiewise.terms.design import build
 
 SIZES = (25, 70)
-DRAWS = 199
+DRAWS = 99
 AVERAGED = "edges + nodematch('kind') + absdiff('z') + nodeocov('z')", np.array([-1.5, 1.0, -0.4, 0.3])
 ERGMS = {
     "directed circuit ERGM": (
@@ -138,7 +138,7 @@ def bootstrap(replicates, rng):
         covered = []
         for net in nets:
             with suppress(tw.EstimationError):
-                fit = tw.logit(net, formula, se="bootstrap", draws=50, seed=1, threads=1)
+                fit = tw.logit(net, formula, se="bootstrap", draws=40, seed=1, threads=1)
                 covered.append(abs(fit.coef - coef) <= 1.959964 * fit.se)
         shares = np.mean(covered, axis=0)
         table[name] = {"bootstrap": f"{shares.min():.0%} to {shares.max():.0%}", "failed": len(nets) - len(covered)}
@@ -161,7 +161,7 @@ def gof(replicates, rng):
     }
     model, rates = tw.Bernoulli(nodes, 0.1), {}
     for name, nets in settings.items():
-        found = [tw.gof(model, net, draws=99, seed=seed + 1 + k, threads=1).p_values for k, net in enumerate(nets)]
+        found = [tw.gof(model, net, draws=DRAWS, seed=seed + 1 + k, threads=1).p_values for k, net in enumerate(nets)]
         rates[f"{name} ({len(nets):,})"] = (pd.DataFrame(found) <= 0.05).mean()
     return "Share of networks in which G(40, 0.1) is rejected at the 5% level", pd.DataFrame(rates).T
 

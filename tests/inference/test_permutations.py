@@ -79,13 +79,13 @@ def test_homophily_of_one_mode_counts_shared_partners():
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_correlation_lets_masks_follow_their_nodes(shape):
-    net, other = (random_network(7, density=0.5, seed=seed, **shape) for seed in (1, 5))
-    a, b = np.full((2, 7, 7), np.nan)
+    net, other = (random_network(12, density=0.5, seed=seed, **shape) for seed in (1, 5))
+    a, b = np.full((2, 12, 12), np.nan)
     for table, each in [(a, net), (b, other)]:
         i, j = np.transpose(free_pairs(each))
         table[i, j] = matrix(each)[i, j]
         table[j, i] = table[j, i] if each.directed else table[i, j]
-    orders = [np.arange(7), *Shuffler.of(net).apply(np.copy, 1, 30, 1, Runner())]
+    orders = [np.arange(12), *Shuffler.of(net).apply(np.copy, 1, 30, 1, Runner())]
     expected = [pd.Series(a.ravel()).corr(pd.Series(b[order][:, order].ravel())) for order in orders]
     test = tw.qap_correlation(net, other, draws=30, seed=1)
     assert [test.observed, *test.draws] == pytest.approx([value for value in expected if not np.isnan(value)])

@@ -7,6 +7,7 @@ import pytest
 from tiny_graphs import make, random_network
 
 import tiewise as tw
+from tiewise.models.random import swaps
 from tiewise.models.random.smallness import ring_clustering
 
 
@@ -87,3 +88,11 @@ def test_indices_of_a_disconnected_graph_state_their_definitions():
     assert all(words in " ".join(found.notes) for words in ["transitivity", "without a path", "keeps its degree"])
     with pytest.raises(tw.InputError, match="no clustering"):
         tw.SmallWorld.indices(make(4, [(0, 1)]))
+
+
+def test_a_chain_that_cannot_mix_is_an_error_and_a_single_graph_is_not(monkeypatch):
+    assert tw.Configuration([3, 1, 1, 1]).rounds == 1
+    monkeypatch.setattr(swaps, "_ROUNDS", 1)
+    monkeypatch.setattr(swaps, "_MORE_ROUNDS", 1)
+    with pytest.raises(tw.EstimationError, match="resemble the data"):
+        tw.Configuration.fit(tw.SmallWorld(100, 80, 0).sample()[0]).sample()

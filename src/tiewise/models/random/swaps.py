@@ -15,6 +15,7 @@ from tiewise.engine.bits import high_product
 from tiewise.engine.compile import inline, inner, kernel
 from tiewise.engine.random import Stream, below, bits, stream
 from tiewise.engine.record import IntTable, Longs, Record, Words
+from tiewise.errors import EstimationError
 from tiewise.measures.blocks import fixed_pairs, free_ties
 from tiewise.measures.graph import frozen
 from tiewise.network import Network
@@ -22,7 +23,7 @@ from tiewise.network.pairs import Pairs
 
 _BITSET_NODES = 4096
 _LEAST_STEPS = 100
-_MOST_ROUNDS = 512
+_ROUNDS, _MORE_ROUNDS, _MOST_STEPS = 512, 4096, 200_000_000
 _LONGEST_CYCLE = 32
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -86,15 +87,20 @@ def rounds_to_mix(net: Network) -> int:
     """
     chain, start = Chain(net, stream(0)), frozen(free_ties(net))
     moves, moved, t = [0], [0], 1
-    while t <= _MOST_ROUNDS:
+    while t <= _ROUNDS or (moves[-1] and t <= min(_MORE_ROUNDS, _MOST_STEPS // len(start))):
         while len(moved) <= 2 * t:
             moves.append(moves[-1] + chain.run(1))
             moved.append(_count_gone(chain.state, start))
         noise = sqrt(1 + min(moved[2 * t], len(start) - moved[2 * t]))
         if moves[t] >= 1.5 * max(moved) + 10 and moved[2 * t] - moved[t] <= noise:
-            break
+            return 2 * t
         t += 1 + t // 4
-    return 2 * t if moves[-1] else 1
+    if moved[-1] > 10 and moves[-1] < 2 * moved[-1]:
+        raise EstimationError(
+            "So few trades of ties are possible here, as when nearly all pairs are impossible, that draws with the "
+            "same degrees would still resemble the data. Describe the design by groups, or hold only the ties fixed."
+        )
+    return len(moves) - 1 if moves[-1] else 1
 
 
 def _rows(ties: Pairs, n: int) -> Any:
