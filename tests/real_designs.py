@@ -1,12 +1,16 @@
 """Real networks for each study design, built from the reference data and the bundled sets."""
 
+import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from shared_data import network, shared
 
 import tiewise as tw
+
+RECORDED = json.loads(Path(__file__).with_name("statnet_designs.json").read_text())["fits"]
 
 
 def _waves(name, count, **nodes):
@@ -95,3 +99,10 @@ _BUILDERS = {
 @cache
 def load(name):
     return _BUILDERS[name]() if name in _BUILDERS else network(name)
+
+
+@cache
+def fit_case(name, **options):
+    """Fit one of the models that statnet's fits were recorded for."""
+    model = {key: RECORDED[name].get(key) for key in ("formula", "constraints", "offset_coef")}
+    return tw.ergm(load(RECORDED[name]["data"]), **model | options)

@@ -82,11 +82,13 @@ def test_fits_are_pooled_by_rubins_rules():
 
 
 def test_what_cannot_be_imputed_is_explained():
-    schools = homophilous("edges + nodematch('x')", [-6, 6], np.arange(500) // 5)
+    schools = hide(homophilous("edges", [-3], np.arange(140) // 2), 0.1)
+    with pytest.raises(tw.InputError, match="imputed as a number"):
+        tw.impute(schools, count=2).fit(tw.ergm, "edges + nodematch('x')")
     for net, said in [
         (MONKS, "No value of"),
         (MONKS.with_attributes(x=np.nan), "missing for every node"),
-        (hide(schools, 0.1), "categories, past the limit"),
+        (schools.with_attributes(x=schools.nodes["x"].map(str, na_action="ignore")), "categories, past the limit"),
     ]:
         with pytest.raises(tw.InputError, match=said):
             tw.impute(net)

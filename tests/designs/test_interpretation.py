@@ -150,6 +150,7 @@ def test_models_of_waves_are_compared_part_by_part():
         (lambda: tw.ergm(MONKS.drop(["Basil"]), SMALL), "their nodes"),
         (lambda: tw.ergm(MONKS.mark(impossible=[MONKS.labels[[5, 0]]]), SMALL), "impossible pairs"),
         (lambda: tw.ergm(WAVES, "Form(~edges) + Persist(~edges)"), "kind of model"),
+        (lambda: tw.Bernoulli(MONKS, 0.5), "no maximised likelihood"),
         (lambda: tw.FixedTies.fit(MONKS), "no maximised likelihood"),
     ],
 )

@@ -167,7 +167,9 @@ def _comparable(fits: dict[str, Any]) -> dict[str, Any]:
 
 def _with_likelihood(name: str, fit: Any) -> Likelihood:
     if isinstance(fit, Bernoulli) and fit.network is not None:
-        return ergm(fit.network, "edges" if fit.groups is None else f"nodemix({fit.groups!r}, levels2=TRUE)")
+        twin = ergm(fit.network, "edges" if fit.groups is None else f"nodemix({fit.groups!r}, levels2=TRUE)")
+        if np.isclose(twin.loglik, fit.loglik, rtol=1e-9, atol=1e-4):  # or else p was given, and not estimated
+            return twin
     if isinstance(fit, LogitFit) and not fit.pseudo:
         return ergm(fit.network, fit.formula, offset_coef=fit.coef[fit.design.offsets], seed=fit.seed or 0)
     if isinstance(fit, Likelihood) and "tapered" not in fit.flags:

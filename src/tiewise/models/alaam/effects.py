@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tiewise.engine.graph import Graph, degree
-from tiewise.errors import suggest
+from tiewise.errors import InputError, suggest
 from tiewise.network import Network
 from tiewise.terms import arguments as check
 from tiewise.terms.attributes import by_end
@@ -77,6 +77,8 @@ def _neighbours_change(g: Graph, t: Workspace, i: int, j: int, present: int) -> 
 def _joint(label: str, word: str, links: Any) -> Statistics:
     """Count the links, given as a symmetric matrix of whole numbers, between actors whose outcomes are both 1."""
     links = sparse.csr_array(links).astype(np.int64)
+    if not links.count_nonzero():
+        raise InputError("The network has no tie that this effect would count. Remove the effect.")
     starts = np.append(0, np.cumsum(links.data))[links.indptr] + len(links.indptr)
     options: Any = np.concatenate([starts, links.indices.repeat(links.data)])
     return Statistics([label], [word], parts=[Part(_neighbours_change, options)])

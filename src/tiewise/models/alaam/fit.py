@@ -128,7 +128,9 @@ class ALAAMFit(Likelihood):
         """What a reader must know to interpret the coefficients."""
         notes = [_ONE_WAVE]
         if len(infinite := self.coef.index[np.isinf(self.coef)]):
-            notes.append(f"There is no finite estimate for {some(infinite, 12)}: they decide some outcomes perfectly.")
+            notes.append(
+                f"There is no finite estimate for {some(infinite, 12)}: some outcomes are predicted perfectly."
+            )
         if missing := len(self.as_ergm.network.missing):
             notes.append(
                 f"The outcome is missing for {missing:,} actors. The likelihood is that of the observed outcomes, "

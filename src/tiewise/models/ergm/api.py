@@ -50,7 +50,7 @@ def ergm(
         raise InputError(f"taper must be True or False, not {taper!r}.")
     if isinstance(net, Sequence | Mapping) and not isinstance(net, str):
         parts = list(net.values() if isinstance(net, Mapping) else net)
-        taken = any("group" in part.nodes for part in parts if isinstance(part, Network | Panel) and not part.group)
+        taken = any("group" in part.nodes for part in parts if isinstance(part, Network | Panel))
         kind: Any = Panel if parts and isinstance(parts[0], Panel) else Network
         net = kind.stack(net, "network" if taken else "group")
     if method == "mple":

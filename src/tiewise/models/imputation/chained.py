@@ -5,9 +5,9 @@ each value, and in its degrees. A law without those terms would make tied nodes 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -22,7 +22,7 @@ Nodes = NDArray[np.int64]
 
 _FEW_LEVELS, _RANGES = 12, 25
 _ROUNDS, _SWEEPS = 5, 3
-_FITTED_ROWS = 200_000
+_FITTED_ROWS, _BATCH = 200_000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,7 @@ class Variable:
         if values.dtype.kind not in "iuf" or not known.any():
             return cls(name, codes, gaps, None)
         x = net.numbers(name, known)[known]
+        x /= np.abs(x).max() or 1
         if codes.max() >= MAX_IMPUTED_CATEGORIES:
             cuts = np.quantile(x, np.arange(1, _RANGES) / _RANGES)
             codes[known] = np.unique(np.searchsorted(cuts, x) + np.searchsorted(cuts, x, "right"), return_inverse=True)[
@@ -54,18 +55,16 @@ class Variable:
         means = np.bincount(codes[known], x - x.mean()) / np.bincount(codes[known])
         return cls(name, codes, gaps, means / (x.std() or 1))
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.codes.max()) + 1
 
     @property
-    def basis(self) -> Vector:
-        """For each code, the columns by which the attribute predicts others and is predicted by them."""
-        if self.scale is not None and self.count > _FEW_LEVELS:
-            return self.scale[:, None]
-        return np.eye(self.count)
+    def slope(self) -> Vector | None:
+        """The scale, if the values are too many for each to have its own relation to other attributes."""
+        return self.scale if self.count > _FEW_LEVELS else None
 
-    @property
+    @cached_property
     def likeness(self) -> list[Vector]:
         """Ways in which two codes can be alike."""
         if self.scale is None or self.count < 3:
@@ -120,64 +119,56 @@ class Imputer:
         for variable, state in zip(self.variables, states, strict=True):
             state[variable.gaps] = rng.choice(state[state >= 0], variable.gaps.sum())
         batches = [_unlinked(sum(self.links), np.flatnonzero(variable.gaps), rng) for variable in self.variables]
+        modes: dict[str, Vector] = {}
         for _ in range(_ROUNDS):
-            for k, variable in enumerate(self.variables):
-                others = [
-                    _coded(x, state) for x, state in zip(self.variables, states, strict=True) if x is not variable
-                ]
-                self._update(variable, states[k], np.column_stack([self.fixed, *others]), batches[k], rng)
+            for x, state, parts in zip(self.variables, states, batches, strict=True):
+                others = [_coded(*pair) for pair in zip(self.variables, states, strict=True) if pair[0] is not x]
+                own = np.column_stack([self.fixed, *others])
+                known = rng.permutation(np.flatnonzero(x.codes >= 0))[: _FITTED_ROWS // x.count]
+                options, precision = self._options(x, state, own, known)
+                posterior = options.posterior(state[known], precision, modes.get(x.name, 0 * precision))
+                modes[x.name], coef = posterior.mode, posterior.draw(rng)
+                for nodes in parts * _SWEEPS:
+                    state[nodes] = self._options(x, state, own, nodes)[0].draw(coef, rng)
         return [_donors(x.codes, state[x.gaps], rng) for x, state in zip(self.variables, states, strict=True)]
 
-    def _update(self, x: Variable, state: Nodes, own: Vector, batches: list[Nodes], rng: np.random.Generator) -> None:
-        """Draw new coefficients for one attribute, and then its gaps a few times over."""
-        known = rng.permutation(np.flatnonzero(x.codes >= 0))[: _FITTED_ROWS // x.count]
-        options, precision = self._options(x, state, own, known)
-        coef = options.draw_coefficients(state[known], precision, rng)
-        for nodes in batches * _SWEEPS:
-            state[nodes] = self._options(x, state, own, nodes)[0].draw(coef, rng)
-
     def _options(self, x: Variable, state: Nodes, own: Vector, nodes: Nodes) -> tuple[Options, Vector]:
-        """Return the features of some nodes' values, and the prior precision of each feature's coefficient."""
+        """Return the features of some nodes' values, and the prior precision of each coefficient."""
         counts = [_tally(link[nodes], state, x.count) for link in self.links]
-        shared = [around @ alike for around in counts for alike in x.likeness]
+        likeness = [around @ alike for around in counts for alike in x.likeness]
         if self.groups is not None:
-            shared += _peers(x, self.groups, nodes)
-        values = sparse.kron(np.ones((len(nodes), 1)), sparse.eye_array(x.count), format="csr")
+            likeness += _peers(x, self.groups, nodes)
+        slopes = np.ones(x.count) if x.slope is None else x.slope
+        # Each block of features, whether every value has coefficients of its own, and their prior standard deviation.
         blocks = [
-            (values, 3.0),
-            (sparse.csr_array(np.column_stack([feature.ravel() for feature in shared])), 2.5),
-            (sparse.diags_array(np.sum(counts, axis=0).ravel()) @ values, 0.2),
-            (sparse.kron(own[nodes], sparse.csr_array(x.basis), format="csr"), 2 / max(own.shape[1], 4) ** 0.5),
+            (np.ones((x.count, len(nodes), 1)), True, 3.0),
+            (np.transpose(likeness), False, 2.5),
+            (np.transpose(counts), True, 0.2),
+            (slopes[:, None, None] * own[nodes], x.slope is None, 2 / max(own.shape[1], 4) ** 0.5),
         ]
-        precision = np.concatenate([np.full(block.shape[1], spread**-2) for block, spread in blocks])
-        return Options(sparse.hstack([block for block, _ in blocks], format="csr"), x.count), precision
+        columns, precision = [], np.zeros(0)
+        for features, separate, spread in blocks:
+            width = features.shape[2]
+            columns.append(len(precision) + np.arange(width) + separate * width * np.arange(x.count)[:, None])
+            precision = np.append(precision, np.full(width * x.count**separate, spread**-2))
+        return Options(np.concatenate([block[0] for block in blocks], axis=2), np.hstack(columns)), precision
 
 
 def _imputable(net: Network, name: str) -> Variable:
-    variable, values = Variable.of(net, name), net.node_table[name]
+    variable = Variable.of(net, name)
     if not variable.count:
         raise InputError(f"The attribute {name!r} is missing for every node, so it cannot be imputed. Leave it out.")
-    exact = pd.factorize(values)[0]
-    if variable.count > MAX_IMPUTED_CATEGORIES or _ranges_hide_matches(exact, variable.codes, net.pairs):
+    if variable.count > MAX_IMPUTED_CATEGORIES:
         raise InputError(
-            f"The attribute {name!r} has {exact.max() + 1:,} categories, past the limit of {MAX_IMPUTED_CATEGORIES} "
+            f"The attribute {name!r} has {variable.count:,} categories, past the limit of {MAX_IMPUTED_CATEGORIES} "
             "for imputation. Merge some, leave it out of the attributes to impute, or use net.handle_missing(...)."
         )
     return variable
 
 
-def _ranges_hide_matches(exact: Nodes, codes: Nodes, ties: NDArray[np.int32]) -> bool:
-    """Say whether tied nodes agree exactly far more often than their ranges explain: the numbers are categories."""
-    known = exact >= 0
-    twins = np.bincount(codes[known], np.bincount(exact[known])[exact[known]] - 1.0)
-    sizes, (a, b) = np.bincount(codes[known]), ties[known[ties].all(axis=1)].T
-    expected = (twins / np.maximum(sizes * (sizes - 1), 1))[codes[a][codes[a] == codes[b]]].sum()
-    return bool((exact[a] == exact[b]).sum() > 2 * expected + 10)
-
-
 def _coded(x: Variable, state: Nodes) -> Vector:
     """Return an attribute's centred columns as a predictor. Nodes that it does not apply to get 0."""
-    columns = x.basis[state]
+    columns = np.eye(x.count)[state] if x.slope is None else x.slope[state, None]
     return (columns - columns[state >= 0].mean(axis=0)) * (state >= 0)[:, None]
 
 
@@ -202,7 +193,7 @@ def _unlinked(links: sparse.csr_array, nodes: Nodes, rng: np.random.Generator) -
     earlier, left, batches = sparse.tril(links[nodes][:, nodes], -1, format="csr"), np.ones(len(nodes), bool), []
     while left.any():
         ready = left & (earlier @ left == 0)
-        batches.append(nodes[ready])
+        batches += np.array_split(nodes[ready], 1 + ready.sum() // _BATCH)
         left &= ~ready
     return batches
 

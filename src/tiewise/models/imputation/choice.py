@@ -4,52 +4,71 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.special import log_softmax
 
 from tiewise.engine import progress
 from tiewise.models.discrete import Vector
 
+_CLOSE = 0.5
+"""The squared length, in standard errors, of a Newton step after which another would change next to nothing."""
 _OVERLAP = 2.0
 """A tie stands in the conditional laws of both its ends, so their product counts its evidence up to twice."""
 
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """The features of each value that each of some nodes could take: a row for each node and value."""
+    """The values that each of some nodes could take."""
 
-    features: sparse.csr_array
-    count: int
-    """The number of values."""
+    features: Vector
+    """By value, node and feature."""
+    columns: NDArray[np.int64]
+    """By value and feature: its coefficient, which values may share."""
 
     def log_chances(self, coef: Vector) -> Vector:
-        return log_softmax((self.features @ coef).reshape(-1, self.count), axis=1)
+        return log_softmax((self.features @ coef[self.columns, None])[..., 0], axis=0)
 
     def draw(self, coef: Vector, rng: np.random.Generator) -> NDArray[np.int64]:
         """Draw each node's value."""
         scores = self.log_chances(coef)
-        return np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+        return np.argmax(scores + rng.gumbel(size=scores.shape), axis=0)
 
-    def draw_coefficients(self, taken: NDArray[np.int64], precision: Vector, rng: np.random.Generator) -> Vector:
-        """Draw from the normal approximation to the posterior, given the value that each node has taken."""
-        nodes, coef = np.arange(len(taken)), np.zeros(len(precision))
-        observed = self.features[nodes * self.count + taken].sum(axis=0)
-        by_node = sparse.kron(sparse.eye_array(len(taken)), np.ones((1, self.count)), format="csr")
+    def posterior(self, taken: NDArray[np.int64], precision: Vector, start: Vector) -> "Posterior":
+        """Find the coefficients' mode by Newton's method, given the value that each node has taken."""
+        nodes, coef = np.arange(len(taken)), start
+        observed = np.bincount(self.columns[taken].ravel(), self.features[taken, nodes].ravel(), len(coef))
 
         def height(coef: Vector) -> float:
-            return self.log_chances(coef)[nodes, taken].sum() - precision @ coef**2 / 2
+            return self.log_chances(coef)[taken, nodes].sum() - precision @ coef**2 / 2
 
-        for _ in range(100):
+        while True:
             progress.check()
-            weighted = sparse.diags_array(np.exp(self.log_chances(coef)).ravel()) @ self.features
-            means = (by_node @ weighted).toarray()
-            root = np.linalg.cholesky((self.features.T @ weighted).toarray() - means.T @ means + np.diag(precision))
-            slope = observed - means.sum(axis=0) - precision * coef
+            expected, information = self._moments(coef)
+            root, slope = np.linalg.cholesky(information + np.diag(precision)), observed - expected - precision * coef
             step, here = cho_solve((root, True), slope), height(coef)
-            if step @ slope < 0.01:
-                break
-            while height(coef + step) < here:
+            while step @ slope > _CLOSE and height(coef + step) < here:
                 step /= 2
             coef = coef + step
-        return coef + step + _OVERLAP**0.5 * solve_triangular(root.T, rng.standard_normal(len(coef)))
+            if step @ slope <= _CLOSE:
+                return Posterior(coef, root)
+
+    def _moments(self, coef: Vector) -> tuple[Vector, Vector]:
+        """Return the mean and the covariance of the features, summed over the nodes."""
+        means, squares = np.zeros((len(coef), self.features.shape[1])), np.zeros((len(coef),) * 2)
+        for features, chances, columns in zip(self.features, np.exp(self.log_chances(coef)), self.columns, strict=True):
+            weighted = features.T * chances
+            means[columns] += weighted
+            squares[np.ix_(columns, columns)] += weighted @ features
+        return means.sum(axis=1), squares - means @ means.T
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """A normal approximation."""
+
+    mode: Vector
+    root: NDArray[np.floating]
+    """The Cholesky factor of the precision."""
+
+    def draw(self, rng: np.random.Generator) -> Vector:
+        return self.mode + _OVERLAP**0.5 * solve_triangular(self.root.T, rng.standard_normal(len(self.mode)))

@@ -1,5 +1,6 @@
 """Several completions of a network's attributes, and one model fitted to them all."""
 
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from tiewise.engine import progress
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import EstimationError, InputError, some
-from tiewise.limits import MAX_IMPUTATIONS
+from tiewise.limits import MAX_IMPUTATIONS, MAX_IMPUTED_CATEGORIES
 from tiewise.models.imputation.chained import Imputer
 from tiewise.models.imputation.pooling import PooledFit, pool
 from tiewise.models.prediction import LogOdds
@@ -38,7 +39,9 @@ class Imputations(Result):
     def __len__(self) -> int:
         return len(next(iter(self.donors.values())))
 
-    def __getitem__(self, number: int) -> Network:
+    def __getitem__(self, number: int | slice) -> Any:
+        if isinstance(number, slice):
+            return [self[k] for k in range(len(self))[number]]
         table = self.network.nodes
         for name, gaps in self.gaps.items():
             sources = np.arange(len(table))
@@ -74,7 +77,8 @@ class Imputations(Result):
             raise InputError("The fits to several imputations cannot share a checkpoint. Leave it out.")
         seed, runner = fix_seed(self.seed if seed is None else seed), Runner(threads, executor)
         seeds = generator(seed, len(self)).integers(2**31, size=len(self)).tolist()
-        unit = with_own_terms(partial(_fit_one, method, arguments, options))
+        ranged = [name for name in self.gaps if self.network.node_table[name].nunique() > MAX_IMPUTED_CATEGORIES]
+        unit = with_own_terms(partial(_fit_one, partial(method, **options), arguments, ranged))
         with progress.task("Fitting each imputation"):
             return pool(runner.map(unit, [(self[k], k, own) for k, own in enumerate(seeds)]), seed, self.notes)
 
@@ -121,26 +125,32 @@ def impute(
         )
     with progress.task("Imputing"):
         drawn = runner.map(
-            imputer.donors, [(seed, unit) for unit in range(count)], small=net.n_nodes < 2000 and not executor
+            imputer.donors, [(seed, unit) for unit in range(count)], small=net.n_nodes < 500 and not executor
         )
     gaps = {variable.name: np.flatnonzero(variable.gaps) for variable in imputer.variables}
     return Imputations(net, gaps, {name: np.array([each[k] for each in drawn]) for k, name in enumerate(gaps)}, seed)
 
 
 def _columns(table: pd.DataFrame, given: str | Sequence[str] | None) -> list[str]:
-    names = table.columns if given is None else [given] if isinstance(given, str) else given
-    return list(dict.fromkeys(column(table, name) for name in names))
+    names = table.columns if given is None else [given] if isinstance(given, str) or not np.iterable(given) else given
+    return list(dict.fromkeys(column(table, str(name)) for name in names))
 
 
 def _fit_one(
-    method: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any], net: Network, k: int, seed: int
+    method: Callable[..., Any], arguments: tuple[Any, ...], ranged: list[str], net: Network, k: int, seed: int
 ) -> LogOdds:
     try:
-        fit = method(net, *arguments, seed=seed, threads=1, **options)
+        fit = method(net, *arguments, seed=seed, threads=1)
     except EstimationError as problem:
         raise type(problem)(
             f"Imputation {k + 1} has no fit, and pooling only the others would mislead. {problem}"
         ) from None
     if not isinstance(fit, LogOdds):
         raise InputError(f"A {type(fit).__name__} cannot be pooled. Use tiewise.ergm, logit or alaam as the method.")
+    for name in ranged:
+        if fit.coef.index.str.contains(rf"(?:match|factor|mix)\.{re.escape(name)}(?:$|[.:)])", case=False).any():
+            raise InputError(
+                f"{name!r} has more than {MAX_IMPUTED_CATEGORIES} values, so it was imputed as a number, but the model "
+                "uses it as categories. Merge some of them, or use net.handle_missing('distinct', ...) for it."
+            )
     return fit
