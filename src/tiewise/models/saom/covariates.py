@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ class Covariates:
         return self._columns[name, numeric][group]
 
     def _covariate(self, name: str, values: Values, groups: dict[Any, Any]) -> dict[Any, Column]:
-        """Only the waves that start a period count, and a gap is filled with the mean."""
+        """Only waves that start a period count. Groups share the mean and the range, but not the mean similarity."""
         values = values[:-1]
         known = ~np.isnan(values)
         if not known.any():
@@ -81,31 +82,21 @@ class Covariates:
                 f"{name} has {counted(gaps, 'missing value')}. Each stands at the mean in the simulations, matches "
                 "no other value, and is left out of the statistics."
             )
-        similarity = _mean_similarity([row for actors in groups.values() for row in values[:, actors]], high - low)
         filled = np.where(known, values, mean)
-        return {key: Column(filled[:, at], known[:, at], mean, low, high, similarity) for key, at in groups.items()}
+        return {
+            key: Column(filled[:, at], known[:, at], mean, low, high, _mean_similarity(values[:, at], values[:, at]))
+            for key, at in groups.items()
+        }
 
     def _behavior(self, name: str, values: Values, groups: dict[Any, Any]) -> dict[Any, Column]:
-        """Each group has its own mean and range, and the mean is that of the waves' means."""
+        """Each group has its own scale, and the mean is that of the waves' means."""
         _check_behavior(name, values)
         if gaps := int(np.isnan(values).sum()):
             self.notes.append(
                 f"{name} has {counted(gaps, 'missing value')}. Each starts from the actor's previous value, or else "
                 "the next or the most common one, and is left out of the statistics."
             )
-        rows = [row for actors in groups.values() for row in values[:-1, actors]]
-        similarity = _mean_similarity(rows, np.nanmax(values) - np.nanmin(values))
-        columns = {}
-        for key, actors in groups.items():
-            own = values[:, actors]
-            seen = pd.DataFrame((values if np.isnan(own).all() else own).T)
-            modes = seen.mode().iloc[0].ffill().bfill().to_numpy()
-            filled = pd.DataFrame(own).ffill().bfill().to_numpy()
-            filled = np.where(np.isnan(filled), modes[:, None], filled)
-            columns[key] = Column(
-                filled, ~np.isnan(own), seen.mean().mean(), seen.min().min(), seen.max().max(), similarity
-            )
-        return columns
+        return {key: _behavior_column(values[:, actors], values) for key, actors in groups.items()}
 
     def dyadic(self, name: str, period: Period) -> tuple[Layer, float]:
         """Return a dyadic covariate, with its gaps at its group's mean, and that mean."""
@@ -148,15 +139,32 @@ def _check_behavior(name: str, values: Values) -> None:
         )
 
 
-def _mean_similarity(rows: Sequence[Values], span: float) -> float:
-    """Return the mean similarity of all pairs within a row, from the sorted values."""
+def _behavior_column(own: Values, everyone: Values) -> Column:
+    """A group without any value borrows the scale of the whole panel."""
+    known = ~np.isnan(own)
+    seen = [row[~np.isnan(row)] for row in (own if known.any() else everyone)]
+    pooled, filled = np.concatenate(seen), own.copy()
+    for order in (filled, filled[::-1]):
+        for earlier, later in pairwise(order):
+            np.copyto(later, earlier, where=np.isnan(later))
+    for row, values in zip(filled, seen, strict=True):
+        levels, counts = np.unique(values if len(values) else pooled, return_counts=True)
+        row[np.isnan(row)] = levels[counts.argmax()]
+    mean = float(np.mean([values.mean() for values in seen if len(values)]))
+    return Column(filled, known, mean, pooled.min(), pooled.max(), _mean_similarity(own[:-1], pooled))
+
+
+def _mean_similarity(rows: Values, spanned: Values) -> float:
+    """Return the mean similarity of all pairs within a row, from the sorted values, or 0 if they never differ."""
     distance = pairs = 0.0
     for row in rows:
         ordered = np.sort(row[~np.isnan(row)])
         below = np.arange(1.0, len(ordered))
         distance += np.diff(ordered) @ (below * (len(ordered) - below))
         pairs += below.sum()
-    return 1 - distance / pairs / span if pairs and span else 0.0
+    if not pairs or np.nanmin(rows) == np.nanmax(rows):
+        return 0.0
+    return 1 - distance / pairs / (np.nanmax(spanned) - np.nanmin(spanned))
 
 
 def _cells(matrix: Any, name: str) -> tuple[Pairs, Values]:

@@ -25,6 +25,8 @@ SE_ERROR = 0.06
 """The Monte Carlo error of the effects' standard errors, as a share of them, at which simulation stops."""
 _APPROACHES, _CONFIRMATIONS = 60, 12
 _LEAST_BATCH, _MOST_FOR_SE = 500, 12_000
+_CONVINCING = 300
+"""The size of a batch that can show that a parameter diverges."""
 _REACH, _RATE_REACH = 1.0, 0.5
 _LARGEST_EFFECT, _LARGEST_SE = 25.0, 20.0
 """Both are in log-odds for a typical contribution. Beyond them, choices are as good as determined."""
@@ -89,9 +91,7 @@ class Search:
             if size >= 0.7 * needed and equations.ratio < 0.5 + 2 * equations.ratio_noise:
                 return equations
             theta, held_back = self._advance(equations, 0.5 * sqrt(len(self.spec.terms) / size))
-            if equations.ratio < 1 + 2.5 * equations.ratio_noise:
-                size = min(size * (2 if held_back else 4), needed)
-            size, last = max(size, smallest), equations
+            size, last = max(smallest, min(_next_size(equations, last, held_back), needed)), equations
         assert last is not None
         raise self._failure(last)
 
@@ -104,7 +104,7 @@ class Search:
         step, held_back = equations.step(damping, self.reach)
         theta = before.copy()
         theta[self.free] += step
-        if equations.moments.size >= _LEAST_BATCH / 2:
+        if equations.moments.size >= _CONVINCING:
             if (stuck := self.free & (before > self.ceiling - 0.02) & (theta > self.ceiling)).any():
                 raise diagnosis.unbounded_rates(spec, stuck, np.minimum(before, self.ceiling))
             extreme = equations.moments.one_sided & (np.abs(self._spread(equations.t_ratios)) < 0.3)
@@ -187,6 +187,14 @@ def estimate(sampler: Sampler, theta: Values, free: Mask, se_error: float = SE_E
             if spec.periods[0].group is None or (shares < 0.5).any():
                 raise
             theta, free = np.where(free, error.theta, theta), left
+
+
+def _next_size(now: Equations, last: Equations | None, held_back: bool) -> int:
+    """Grow the batch where noise is what hinders progress, but keep it modest while parameters have far to go."""
+    close = now.ratio < 1 + 2.5 * now.ratio_noise
+    stalled = last is not None and 0.8 * last.ratio < now.ratio < 15
+    size = now.moments.size * (8 if close and not held_back else 4 if close else 3 if stalled else 2) // 2
+    return min(size, _CONVINCING) if held_back and now.ratio > MAX_RATIO + 2 * now.ratio_noise else size
 
 
 def _converged(equations: Equations) -> bool:

@@ -63,11 +63,8 @@ def saom(
     coef = np.where(wanted, spec.to_coef(solution.theta), held.coef)
     slope, estimated = np.where(spec.is_rate, coef, 1.0)[free], spec.labels[free]
     cov = pd.DataFrame(solution.pooled.parameter_cov * np.outer(slope, slope), estimated, estimated)
-    fit = SAOMFit(
-        panel=panel,
-        formula=network,
-        behavior=spec.behavior,
-        max_outdegree=spec.max_outdegree,
+    return SAOMFit.from_spec(
+        spec,
         coef=pd.Series(coef, spec.labels, name="coef"),
         cov=cov.reindex(index=spec.labels, columns=spec.labels),
         mc_error=pd.Series(solution.mc_error * slope, estimated, name="mc_error").reindex(spec.labels, fill_value=0.0),
@@ -82,8 +79,6 @@ def saom(
         n_confirming=solution.confirmed.moments.size,
         notes=tuple(notes),
     )
-    fit.__dict__["spec"] = spec
-    return fit
 
 
 def saom_by_group(

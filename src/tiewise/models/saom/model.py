@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,15 @@ class SAOM(Model):
         given = pd.Series(spec.given(coef, "coef"), spec.labels)
         if given.isna().any():
             raise InputError(f"coef lacks {some(given.index[given.isna()], 12)}. Give every parameter a value.")
-        return SAOM(panel=panel, formula=network, behavior=spec.behavior, max_outdegree=spec.max_outdegree, coef=given)
+        return SAOM.from_spec(spec, coef=given)
+
+    @classmethod
+    def from_spec(cls, spec: Specification, **fields: Any) -> Self:
+        """Make a model that keeps a specification, which a loaded one works out again."""
+        given: dict[str, Any] = {"panel": spec.panel, "formula": spec.formulas[None], "behavior": spec.behavior}
+        model = cls(**given, max_outdegree=spec.max_outdegree, **fields)
+        vars(model)["spec"] = spec
+        return model
 
     @cached_property
     def spec(self) -> Specification:

@@ -93,8 +93,8 @@ class Scope:
             raise FormulaError(f"{term.label} has no statistic, as it does not count ties. Use the plain effect.")
         turnover = None if term.use == "eval" or len(ties) > 1 else ties[0].turnover
         target = prod((tie.target for tie in ties), start=ONE) if turnover is None else turnover
-        share = ONE if every_pair else TIE * (1 - layer("start")) if term.use == "creation" else TIE
-        return share * self._lagged(target * self._known(target, "known"))
+        share = {"eval": ONE if every_pair else TIE, "creation": TIE * (1 - layer("start")), "endow": layer("start")}
+        return share[term.use] * self._lagged(target * self._known(target, "known"))
 
     def behavior_statistic(self, term: Term) -> Expr:
         """Return each actor's objective for a behaviour term, or the weight of the actor's change for a rate."""

@@ -1,0 +1,127 @@
+"""Time actor-oriented fits beside RSiena's: ``python -m benchmarks.saom [cases] [large] [steps] [questions]``.
+
+RSiena runs where ``Rscript`` has it, unconditionally with n3 = 1000, and takes some minutes on the large panel.
+"""
+
+import argparse
+import json
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tiewise as tw
+from benchmarks import rsiena
+from tiewise.engine.random import stream
+from tiewise.models.saom.simulator import Simulator, expected_turns
+from tiewise.results import Summary, Table
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+SPARSE = "density + recip + gwespFF + outAct + sameX('sex')"
+
+
+def reference_cases():
+    for case in json.loads((SHARED / "reference" / "saom_cases.json").read_text()):
+        folder = SHARED / "data" / case["data"]
+        waves = sorted(folder.glob("friendship*.dat"))
+        panel = tw.read_panel(waves, nodes=folder / "nodes.csv", directed=True, absent=10, varying=case["varying"])
+        yield case["name"], (panel, case["network"], case["behavior"])
+
+
+def sparse_model(n, network=SPARSE, rate=3.0, **more):
+    """Return a model whose first wave it has itself grown from an empty network, to about four ties per actor."""
+    rng = np.random.default_rng(n)
+    empty = tw.Network.empty(n, directed=True).with_attributes(sex=rng.integers(2, size=n), age=rng.normal(size=n))
+    scale = np.log(n / 1000) / 2
+    coef = {"density": -2.3 - scale, "recip": 3.5 + scale, "gwespFF": 2 + scale, "outAct": -0.1, "sameX(sex)": 0.5}
+
+    def model(first, rate):
+        return tw.SAOM.of(tw.Panel.from_waves([first, first]), network, coef={"rate 1": rate, **coef, **more})
+
+    return model(model(empty, 15.0).sample(seed=1)[0], rate)
+
+
+def timed_fits(model, seeds):
+    """Run in a fresh process, so that its peak memory is that of these fits."""
+    tw.saom(tw.datasets.load("sampson"), seed=1)
+    row = {}
+    for threads, clock, column in [(1, time.process_time, "1 thread, CPU s"), (None, time.perf_counter, "seconds")]:
+        times = []
+        for seed in seeds:
+            start = clock()
+            fit = tw.saom(*model, seed=seed, threads=threads)
+            times.append(clock() - start)
+        row[column] = np.mean(times)
+    return row | {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}, fit
+
+
+def compare(models, seeds, with_peer):
+    rows = {}
+    for name, model in models:
+        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as fresh:
+            rows[name], fit = fresh.submit(timed_fits, model, seeds).result()
+        if with_peer:
+            peer, effects = rsiena.run(fit.spec), fit.roles != "rate"
+            rows[name] |= {
+                "RSiena, CPU s": peer["cpu_seconds"],
+                "times faster": peer["cpu_seconds"] / rows[name]["seconds"],
+                "on 1 thread": peer["cpu_seconds"] / rows[name]["1 thread, CPU s"],
+                "RSiena's ratio": peer["convergence"],
+                "largest gap, SE": ((fit.coef - peer["coef"]).abs() / fit.se)[effects].max(),
+            }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
+
+
+def steps():
+    """Return the microseconds that a turn takes, with the statistics and the restart shared out among the turns."""
+    variants = {"": {}, " + inPop": {"inPop": -0.02}, " + simX('age')": {"simX(age)": 0.5}}
+    rows = {}
+    for n in (100, 1_000, 10_000, 100_000):
+        rows[f"{n:,}"] = {}
+        for extra, coef in list(variants.items())[: 3 if n <= 10_000 else 2]:
+            model = sparse_model(n, SPARSE + extra, **coef)
+            plan, theta = model.spec.plans[0], np.tile(model.theta, (1 + 20_000 // n, 1))
+            simulator, start = Simulator(plan), time.perf_counter()
+            simulator.run(theta, stream(1))
+            turns = len(theta) * expected_turns(plan, theta[0])
+            rows[f"{n:,}"][extra.strip() or "plain"] = (time.perf_counter() - start) / turns * 1e6
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("actors")
+
+
+def questions():
+    """Return the seconds for each thing that a study asks of the Knecht fit."""
+    model = dict(reference_cases())["knecht-coevolution"]
+    fit = tw.saom(*model, seed=1)
+    fit.gof(draws=20)
+    calls = {"saom": lambda: tw.saom(*model, seed=1), "gof": lambda: fit.gof(seed=1)}
+    calls |= {name: getattr(fit, name) for name in ["selection_test", "influence_test", "time_test", "decompose"]}
+    seconds = {}
+    for name, call in calls.items():
+        start = time.perf_counter()
+        call()
+        seconds[name] = time.perf_counter() - start
+    return pd.Series(seconds, name="seconds").rename_axis("call").to_frame()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--alone", action="store_true", help="leave RSiena out")
+    asked = parser.parse_args()
+    with_peer = not asked.alone and rsiena.installed()
+    parts = {
+        "cases": lambda: compare(reference_cases(), range(1, 6), with_peer),
+        "large": lambda: compare([("1,000 actors", (sparse_model(1000).simulate(seed=2)[0], SPARSE))], [1], with_peer),
+        "steps": steps,
+        "questions": questions,
+    }
+    for name in asked.parts or parts:
+        print(tw.render(Summary(name, [Table(parts[name]())]), "markdown"), flush=True)
+
+
+if __name__ == "__main__":
+    main()

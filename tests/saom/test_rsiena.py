@@ -1,0 +1,81 @@
+"""Agreement with RSiena's recorded targets, simulations, estimates and tests."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from saom_data import recorded_cases, reference_cases, reference_panel
+
+import tiewise as tw
+from tiewise.engine.work import Runner
+from tiewise.models.saom import plan
+from tiewise.models.saom.effects import EFFECTS
+from tiewise.models.saom.moments import Moments, Sampler
+from tiewise.models.saom.specification import Specification
+
+RECORD = json.loads(Path(__file__).with_name("rsiena.json").read_text())
+CASES = {name: model for name, *model in recorded_cases()}
+
+
+def rsiena_units(spec):
+    """RSiena scales the creation and endowment statistics of avSim by minus the range, which changes no estimate."""
+    return np.where(spec.labels.isin(["drink: creation(avSim)", "drink: endow(avSim)"]), -3.0, 1.0)
+
+
+def test_every_effect_is_recorded():
+    terms = [term for model in CASES.values() for term in Specification(*model).terms]
+    assert {factor.name for term in terms for factor in term.factors} == set(EFFECTS)
+
+
+@pytest.mark.parametrize("everyone_up_to", [64, 0])
+@pytest.mark.parametrize("name", CASES)
+def test_targets(name, everyone_up_to, monkeypatch):
+    monkeypatch.setattr(plan, "EVERYONE_UP_TO", everyone_up_to)
+    spec = Specification(*CASES[name])
+    found = dict(zip(spec.labels, spec.targets * rsiena_units(spec), strict=True))
+    assert found == pytest.approx(dict(zip(spec.labels, RECORD[name]["targets"], strict=True)), abs=1e-7)
+
+
+# RSiena's simulator charges totSim for any step, against its manual's definition, which test_effects.py checks.
+@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("totSim")])
+def test_simulated_statistics(name):
+    spec, recorded = Specification(*CASES[name]), RECORD[name]
+    theta, size = spec.to_theta(np.array(recorded["coef"])), 600
+    moments = Moments(Sampler(spec, 1, Runner(1)).draw(theta, size), spec.index)
+    means, sds = (moments.deviation + spec.targets) * rsiena_units(spec), np.array(recorded["sds"])
+    z = (means - recorded["means"]) / sds / np.sqrt(1 / size + 1 / recorded["simulations"])
+    assert not list(spec.labels[np.abs(z) > 4])
+    assert np.sqrt(np.diag(moments.cov)) * np.abs(rsiena_units(spec)) == pytest.approx(sds, rel=0.25)
+
+
+@cache
+def reference_fit(name):
+    case = reference_cases()[name]
+    return tw.saom(reference_panel(case), case["network"], case["behavior"], seed=1)
+
+
+@pytest.mark.parametrize("name", ["s50-network", "s50-coevolution", "knecht-coevolution"])
+def test_estimates(name):
+    fit, case = reference_fit(name), reference_cases()[name]
+    peer, effects = {key: np.array(case["rsiena"][key]) for key in ("targets", "coef", "se")}, fit.roles != "rate"
+    assert list(effects) == [not parameter.endswith("Rate") for parameter in case["parameters"]]
+    assert fit.targets.to_numpy() == pytest.approx(peer["targets"], abs=1e-7)
+    assert (np.abs(fit.coef - peer["coef"]) < 0.25 * peer["se"]).all()
+    assert (np.abs(fit.se / peer["se"] - 1)[effects] < 0.2).all()
+    assert fit.convergence < 0.25
+    assert (fit.t_ratios.abs() < 0.1).all()
+    assert ((fit.mc_error > 0) & (fit.mc_error <= 0.1 * fit.se)).all()
+
+
+@pytest.mark.parametrize(("test", "chi_squared"), [("selection_test", 13.02), ("influence_test", 6.08)])
+def test_score_tests(test, chi_squared):
+    """RSiena's values are from runs with n3 = 2000, and have Monte Carlo error of their own."""
+    assert getattr(reference_fit("knecht-coevolution"), test)().z == pytest.approx(chi_squared**0.5, abs=0.25)
+
+
+def test_the_knecht_data_set_gives_the_reference_targets():
+    case = reference_cases()["knecht-coevolution"]
+    spec = Specification(tw.datasets.load("knecht"), case["network"].replace("sex", "gender"), case["behavior"], None)
+    assert spec.targets == pytest.approx(case["rsiena"]["targets"], abs=1e-7)

@@ -1,0 +1,141 @@
+"""Panels for the tests of actor-oriented models."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from shared_data import shared
+
+import tiewise as tw
+from tiewise.models.saom.start import units
+
+
+def reference_cases():
+    return {case["name"]: case for case in json.loads(shared("reference/saom_cases.json").read_text())}
+
+
+def wave_of(cells, nodes=None):
+    """Read a matrix in Siena's codes: NaN is missing, 10 impossible and 11 forced."""
+    marks = {"impossible": cells == 10, "forced": cells == 11}
+    return tw.Network.from_matrix(np.where(cells >= 10, cells - 10, cells), nodes, directed=True, **marks)
+
+
+def reference_panel(case):
+    folder = shared(f"data/{case['data']}")
+    nodes = pd.read_csv(folder / "nodes.csv")
+    matrices = [np.genfromtxt(path) for path in sorted(folder.glob("friendship*.dat"))]
+    return tw.Panel.from_waves([wave_of(cells, nodes) for cells in matrices], case["varying"])
+
+
+def drifting_panel(n=20, seed=1, *, waves=3, untidy=False, ties=3.5, growing=False):
+    """Random waves that change a little, with every kind of variable. An untidy panel has every kind of gap too."""
+    rng = np.random.RandomState(seed)
+    cells = rng.rand(n, n) < ties / n / 1.5
+    cells |= cells.T & (rng.rand(n, n) < 0.5)
+    values = {"drink": rng.randint(1, 5, n), "smoke": rng.randint(0, 3, n)}
+    constant = {"age": rng.normal(14, 1, n).round(2), "club": rng.choice(["art", "chess", "choir"], n)}
+    street = (rng.rand(n, n) < 0.2) * rng.randint(1, 4, (n, n)) * 1.0
+    if untidy:
+        constant["age"][2], street[0, 5] = np.nan, np.nan
+    nets = []
+    for wave in range(waves):
+        table = pd.DataFrame({"id": range(1, n + 1), **constant, **values, "grade": rng.randint(3, 9, n)})
+        coded = cells * 1.0
+        if untidy:
+            table = table.astype({"drink": float, "grade": float})
+            table.loc[[wave + 3, 9], "drink"] = table.loc[wave + 6, "grade"] = np.nan
+            coded[wave + 1], coded[rng.rand(n, n) < 0.03] = np.nan, np.nan
+            coded[10 + wave, :4], coded[7, 8 + wave], coded[14, 15] = 10, 11, 11
+        np.fill_diagonal(coded, 0)
+        net = wave_of(coded, table).with_covariates(street=street, seat=rng.rand(n, n).round(1))
+        nets.append(net.mark(absent=[n if wave == 0 else n - 1]) if untidy and wave != 1 else net)
+        kept = 1.0 if growing else 0.7
+        cells = np.where(cells, rng.rand(n, n) < kept, rng.rand(n, n) < 0.3 * ties / n + 0.15 * cells.T)
+        steps = rng.randint(0 if growing else -1, 2, (2, n)) * (rng.rand(2, n) < 0.7)
+        values = {
+            "drink": np.clip(values["drink"] + steps[0], 1, 4),
+            "smoke": np.clip(values["smoke"] + steps[1], 0, 2),
+        }
+    return tw.Panel.from_waves(nets)
+
+
+STRUCTURE = (
+    "density + recip + transTrip + transRecTrip + cycle3 + transTies + gwespFF + gwespBB + nbrDist2 + inPop + "
+    "inPopSqrt + outPop + outPopSqrt + outAct + outActSqrt + inAct + inActSqrt + outTrunc"
+)
+ATTRIBUTES = " + ".join(
+    f"{effect}('{name}')"
+    for effect in ["egoX", "altX", "egoSqX", "altSqX", "simX", "egoXaltX", "diffSqX"]
+    for name in ["age", "grade", "drink"]
+)
+COVARIATES = f"density + {ATTRIBUTES} + sameX('club') + sameX('grade') + sameX('drink') + X('street') + X('seat')"
+BEHAVIOR = "linear + quad + avSim + avAlt + totAlt + indeg + outdeg + effFrom('age') + effFrom('grade')"
+TURNOVER = "recip + transTrip + cycle3 + gwespFF + inPop + outAct + outActSqrt + inAct + simX('drink') + X('street')"
+BEHAVIOR_TURNOVER = "linear + quad + avAlt + totAlt + indeg + outdeg + effFrom('age')"
+MODELS = {
+    "structure": (STRUCTURE, None),
+    "parameters": (
+        "density + gwespFF(25) + gwespBB(150) + outTrunc(3) + outPop(0) + outPopSqrt(1) + inAct(-1) + inActSqrt(1)",
+        None,
+    ),
+    "covariates": (COVARIATES, {"drink": "linear"}),
+    "behaviors": (
+        "density + recip + simX('smoke')",
+        {"drink": f"{BEHAVIOR} + effFrom('smoke')", "smoke": "linear + avAlt + effFrom('drink')"},
+    ),
+    "totSim": ("density", {"drink": "linear + totSim"}),
+    "interactions": (
+        "density + recip:sameX('club') + egoX('age'):transTrip + recip:gwespFF + egoX('drink'):altX('grade'):recip + "
+        "inAct:simX('drink') + egoX('grade'):nbrDist2 + egoX('grade'):outTrunc(2)",
+        {"drink": "linear + avAlt:effFrom('age') + quad:indeg + avSim:effFrom('grade') + indeg:outdeg:effFrom('age')"},
+    ),
+    "creation": (f"density + creation({TURNOVER})", {"drink": f"creation({BEHAVIOR_TURNOVER} + avSim)"}),
+    "endowment": (
+        f"density + endow({TURNOVER} + recip:sameX('club'))",
+        {"drink": f"endow({BEHAVIOR_TURNOVER} + avSim)"},
+    ),
+    "rates": (
+        "density + recip + outRate + RateX('age') + RateX('grade') + RateX('drink')",
+        {"drink": "linear + outRate + RateX('age') + RateX('smoke')", "smoke": "linear"},
+    ),
+}
+"""Between them, these models hold every effect and every way to combine effects."""
+
+
+def recorded_cases():
+    """Yield the name, panel, formulas and cap of each case whose numbers from RSiena are in saom/rsiena.json."""
+    tidy, untidy = drifting_panel(), drifting_panel(seed=2, untidy=True)
+    for name, formulas in MODELS.items():
+        yield f"{name}-tidy", tidy, *formulas, None
+        yield f"{name}-untidy", untidy, *formulas, None
+    plain = "density + recip + transTrip + inPop + simX('drink')", {"drink": "linear + quad + avSim"}
+    sparse = drifting_panel(seed=3, ties=1.5)
+    yield "cap", sparse, *plain, int(max(np.bincount(wave.pairs[:, 0]).max() for wave in sparse))
+    yield "growing", drifting_panel(seed=4, growing=True), "recip + transTrip", {"drink": "quad + avAlt"}, None
+    yield "large", drifting_panel(70, seed=5, untidy=True), f"{STRUCTURE} + simX('drink')", {"drink": BEHAVIOR}, None
+    classes = tw.Panel.stack([untidy, drifting_panel(16, seed=6), drifting_panel(24, seed=7)])
+    yield "groups", classes, COVARIATES, {"drink": BEHAVIOR}, None
+
+
+def moderate_coefficients(spec):
+    """Return coefficients under which every effect matters, and none takes over."""
+    sizes = np.random.RandomState(0).uniform(0.1, 0.3, len(spec.labels)) * (-1) ** np.arange(len(spec.labels))
+    coef = np.where(spec.is_rate, 2.0, sizes / units(spec))
+    return np.where(spec.labels == "density", -1.0, coef).round(4)
+
+
+KNOWN_NETWORK, KNOWN_BEHAVIOR = "density + recip + simX('drink')", {"drink": "linear + avAlt"}
+KNOWN_COEF = {"rate 1": 3, "rate 2": 4, "density": -2, "recip": 2, "simX(drink)": 2.5}
+KNOWN_COEF |= {"drink: rate 1": 1, "drink: rate 2": 1, "drink: linear": 0.2, "drink: avAlt": 0}
+
+
+@cache
+def known_panel():
+    """A panel with strong selection and no influence."""
+    return tw.SAOM.of(drifting_panel(40), KNOWN_NETWORK, KNOWN_BEHAVIOR, coef=KNOWN_COEF).simulate(seed=1)[0]
+
+
+@cache
+def known_fit():
+    return tw.saom(known_panel(), KNOWN_NETWORK, KNOWN_BEHAVIOR, seed=1)
