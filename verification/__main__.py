@@ -1,0 +1,7 @@
+"""Run every seeded verification in turn: ``python -m verification``. It takes some hours."""
+
+import subprocess
+import sys
+
+for name in ["ergm", "designs", "chance", "saom", "verdicts", "fuzz_readers"]:
+    subprocess.run([sys.executable, "-m", f"verification.{name}"], check=True)
