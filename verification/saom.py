@@ -4,6 +4,7 @@ One scenario has selection and no influence, and the other the reverse. Each rep
 """
 
 import argparse
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,11 @@ from tiewise.engine.random import generator
 from tiewise.engine.work import Runner
 from tiewise.results import Summary, Table
 
-NETWORK, BEHAVIOR = "density + recip + gwespFF + outAct + simX('z')", {"z": "linear + quad + avAlt"}
-SELECTION, INFLUENCE = "simX(z)", "z: avAlt"
+NETWORK, BEHAVIOR = "density + recip + gwespFF + outAct + simX('z')", {"z": "linear + quad + avSim"}
+SELECTION, INFLUENCE = "simX(z)", "z: avSim"
 COMMON = {"rate 1": 3, "rate 2": 3, "density": -1.3, "recip": 1.8, "gwespFF": 1.0, "outAct": -0.12}
-COMMON |= {"z: rate 1": 1.0, "z: rate 2": 1.0, "z: linear": 0.0, "z: quad": -0.25}
-SCENARIOS = {"selection only": {SELECTION: 1.5, INFLUENCE: 0.0}, "influence only": {SELECTION: 0.0, INFLUENCE: 0.6}}
+COMMON |= {"z: rate 1": 1.0, "z: rate 2": 1.0, "z: linear": 0.0, "z: quad": -0.05}
+SCENARIOS = {"selection only": {SELECTION: 1.5, INFLUENCE: 0.0}, "influence only": {SELECTION: 0.0, INFLUENCE: 2.5}}
 
 
 def simulated(truth, n, rng):
@@ -35,7 +36,7 @@ def simulated(truth, n, rng):
     old, new = (each.spec.covariates.column("z", None) for each in (source, refitted))
     coef = source.coef.copy()
     coef["density"] += truth[SELECTION] * (new.mean_similarity - old.mean_similarity)
-    coef["z: linear"] += (2 * truth["z: quad"] + truth[INFLUENCE]) * (new.mean - old.mean)
+    coef["z: linear"] += 2 * truth["z: quad"] * (new.mean - old.mean)
     return panel, coef
 
 
@@ -49,7 +50,7 @@ def replicate(scenario, n, seed, number, tested):
         fit = tw.saom(*model, seed=number)
         found |= {"error": fit.coef - truth, "se": fit.se, "Wald": fit.p_values[absent]}
     except tw.EstimationError as error:
-        found["failure"] = str(error).split(":")[0].split(" in ")[0]
+        found["failure"] = re.split(r": no finite|: the waves| in \d", str(error))[0]
     if tested:
         try:
             restricted = tw.saom(*model, fixed={absent: 0}, seed=number) if "failure" in found else fit

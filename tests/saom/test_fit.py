@@ -12,6 +12,7 @@ import tiewise as tw
 from tiewise.engine import progress
 from tiewise.errors import BudgetError
 from tiewise.models.saom.periods import degrees
+from tiewise.network.pairs import without
 
 SMALL = drifting_panel(14, waves=2)
 
@@ -103,7 +104,7 @@ def test_simulated_panels_keep_to_the_cap_and_to_the_masks():
         assert simulated.wave(1) is panel.wave(1)
         for wave, observed in zip(simulated.waves[1:], panel.waves[1:], strict=True):
             ties = set(map(tuple, wave.pairs))
-            assert degrees(wave.pairs, 20, 0).max() == cap
+            assert degrees(without(wave.pairs, observed.forced), 20, 0).max() == cap
             assert set(map(tuple, observed.forced)) <= ties
             assert not ties & set(map(tuple, observed.impossible))
             assert not np.isin(wave.pairs, observed.absent).any()

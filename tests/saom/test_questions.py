@@ -118,7 +118,7 @@ def test_the_decomposition_measures_morans_i_of_the_models_own_waves():
     found, last = fit.decompose(draws=100), fit.panel.wave(2)
     assert found.observed == pytest.approx(morans_i(last.pairs, last.numbers("drink")))
     assert found.chance == pytest.approx(-1 / 39)
-    assert not found.parts.loc["influence"].any()
+    assert found.parts.loc["influence"].to_numpy() == pytest.approx(0, abs=1e-12)
     for scenario, model in [("both", fit), ("neither", with_coefficients(fit, **{"simX(drink)": 0.0}))]:
         drawn = [morans_i(net.pairs, net.numbers("drink")) for net in model.sample(100, seed=2)]
         assert found.scenarios[scenario] == pytest.approx(np.mean(drawn), abs=0.035)

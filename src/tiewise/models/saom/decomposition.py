@@ -124,7 +124,7 @@ def _observed(spec: Specification, plans: Sequence[Plan], name: str) -> tuple[fl
     ends, position = spec.observed_ends(plans), list(spec.behavior).index(name)
     tops, bottoms = np.hstack([_moran_terms(plan, end, position) for plan, end in zip(plans, ends, strict=True)])
     if bottoms.sum() <= 0:
-        raise EstimationError(f"Moran's I of {name!r} is undefined: no later wave has both ties and different values.")
+        raise EstimationError(f"Moran's I of {name!r} is undefined. It needs a later wave with ties and variation.")
     chances = [-1 / max(plan.variables["counted"].sum() - 1, 1) for plan in plans]
     return float(tops.sum() / bottoms.sum()), float(np.average(chances, weights=bottoms))
 

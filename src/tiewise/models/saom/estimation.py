@@ -23,7 +23,7 @@ from tiewise.models.saom.start import first_guess, units
 MAX_RATIO, MAX_T_RATIO, MAX_MC_ERROR = 0.25, 0.1, 0.1
 SE_ERROR = 0.06
 """The Monte Carlo error of the effects' standard errors, as a share of them, at which simulation stops."""
-_APPROACHES, _CONFIRMATIONS = 60, 12
+_APPROACHES, _CONFIRMATIONS, _DRIFT = 60, 12, 8
 _LEAST_BATCH, _MOST_FOR_SE = 500, 12_000
 _CONVINCING = 300
 """The size of a batch that can show that a parameter diverges."""
@@ -50,6 +50,7 @@ class Search:
         self.spec: Specification = self.sampler.spec
         self.units = units(self.spec)
         self.reach = (np.where(self.spec.is_rate, _RATE_REACH, _REACH) / self.units)[self.free]
+        self.strides: list[tuple[float, Values]] = []
         guess = first_guess(self.spec)
         self.ceiling = np.where(self.spec.is_rate, np.log(np.ceil(20 + 6 * np.exp(guess))), np.inf)
 
@@ -60,7 +61,7 @@ class Search:
         for attempt in range(_CONFIRMATIONS):
             basis = self._equations(blocks)
             theta = self._advance(basis, damping=0.0)[0]
-            fresh = self._simulate(theta, ceil(self._confirming_size(basis) * 1.15**attempt), least_blocks=8)
+            fresh = self._simulate(theta, ceil(self._confirming_size(basis) * (1 + attempt / 10)), least_blocks=8)
             mc_error = basis.mc_error
             if _converged(fresh):
                 fresh, pooled = self._sharpen(fresh, self._near(blocks, theta, basis), se_error)
@@ -74,6 +75,7 @@ class Search:
         """Step towards the root until a batch that is large enough to confirm an estimate lies close to it."""
         smallest = size = max(48, 3 * len(self.spec.terms))
         last: Equations | None = None
+        held_back = False
         for _ in range(_APPROACHES):
             try:
                 equations = self._simulate(theta, size)
@@ -88,7 +90,8 @@ class Search:
                 theta, last = self._between(last, theta), self._simulate(last.moments.theta, size)
                 continue
             needed = self._confirming_size(equations)
-            if size >= 0.7 * needed and equations.ratio < 0.5 + 2 * equations.ratio_noise:
+            close = equations.ratio < (MAX_RATIO if held_back else 0.5) + 2 * equations.ratio_noise
+            if close and size >= 0.7 * needed:
                 return equations
             theta, held_back = self._advance(equations, 0.5 * sqrt(len(self.spec.terms) / size))
             size, last = max(smallest, min(_next_size(equations, last, held_back), needed)), equations
@@ -102,17 +105,23 @@ class Search:
         """Take a step, unless the parameters are running away."""
         spec, before = self.spec, equations.moments.theta
         step, held_back = equations.step(damping, self.reach)
-        theta = before.copy()
-        theta[self.free] += step
+        theta = before + self._spread(step)
+        lost = self.free & ~spec.is_rate & (np.abs(theta) * self.units > _LARGEST_EFFECT)
         if equations.moments.size >= _CONVINCING:
             if (stuck := self.free & (before > self.ceiling - 0.02) & (theta > self.ceiling)).any():
                 raise diagnosis.unbounded_rates(spec, stuck, np.minimum(before, self.ceiling))
             extreme = equations.moments.one_sided & (np.abs(self._spread(equations.t_ratios)) < 0.3)
-            if (extreme := extreme & self.free).any():
-                raise diagnosis.diverging(spec, extreme)
-        if (huge := self.free & ~spec.is_rate & (np.abs(theta) * self.units > _LARGEST_EFFECT)).any():
-            raise diagnosis.diverging(spec, huge)
+            lost |= self.free & (extreme | (self._drifting(equations.ratio, step) & ~spec.is_rate))
+        if lost.any():
+            raise diagnosis.diverging(spec, lost)
         return np.where(self.free, np.minimum(theta, self.ceiling), theta), held_back
+
+    def _drifting(self, ratio: float, step: Values) -> Mask:
+        """Say which parameters have kept striding one way, while the targets came no closer."""
+        self.strides.append((ratio, self._spread(step / self.reach)))
+        ratios, strides = zip(*self.strides[-_DRIFT:], strict=True)
+        stalled = len(ratios) == _DRIFT and ratio > max(MAX_RATIO, 0.6 * ratios[0])
+        return stalled & (np.abs(np.mean(strides, axis=0)) > 0.6)
 
     def _confirming_size(self, equations: Equations) -> int:
         """Return the size of batch at which noise, in the estimate and in its check, seldom fails the check."""

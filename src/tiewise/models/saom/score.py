@@ -17,7 +17,8 @@ from tiewise.engine.random import generator
 from tiewise.engine.work import Runner
 from tiewise.errors import EstimationError, InputError, some
 from tiewise.models.saom.covariates import Values
-from tiewise.models.saom.equations import Mask
+from tiewise.models.saom.diagnosis import unidentified
+from tiewise.models.saom.equations import Equations, Mask
 from tiewise.models.saom.estimation import estimate
 from tiewise.models.saom.model import SAOM
 from tiewise.models.saom.moments import Moments, Sampler, jackknife_error, spread
@@ -168,11 +169,9 @@ def score_test(model: SAOM, free: Mask, effects: Sequence[str], seed: int, runne
             moments = Moments(sampler.draw(theta, _SIMULATIONS, 16), spec.index)
     rows = np.eye(len(theta))
     contrast, joint = _joint(moments, rows[free], rows[tested], seed)
-    if joint["df"] < len(labels):
-        raise EstimationError(
-            f"{some(labels)} cannot be tested: in these data a statistic among them is constant, or is a combination "
-            "of the others in the model. Test fewer effects, or others."
-        )
+    if (cause := unidentified(spec, Equations(moments, free | tested))) or joint["df"] < len(labels):
+        rare = "Its statistic hardly ever varies in the simulations. Test an effect that occurs more often."
+        raise EstimationError(f"{some(labels)} cannot be tested. {cause or rare}")
     z = -np.sign(contrast.slope) * contrast.deviation / spread(contrast.cov)
     return ScoreTest(null=pd.Series(theta[tested], labels), z_values=pd.Series(z, labels), **joint)
 
@@ -212,7 +211,7 @@ def time_test(model: SAOM, free: Mask, by: str, seed: int, runner: Runner) -> Ti
     codes, effects = pd.factorize(pd.Series(levels, dtype=object), use_na_sentinel=False)[0], free & ~spec.is_rate
     if not codes.max() or not effects.any():
         needs = "three or more waves" if by == "period" else "two or more groups"
-        raise InputError(f"A test of differences between {by}s needs an estimated effect, and {needs}.")
+        raise InputError(f"There are no differences between {by}s to test. Estimate an effect on {needs}.")
     # Each effect gets a parameter of its own at each level.
     cells, index = np.unique(spec.index * len(codes) + codes[:, None], return_inverse=True)
     parameter, level = np.divmod(cells, len(codes))
@@ -222,7 +221,7 @@ def time_test(model: SAOM, free: Mask, by: str, seed: int, runner: Runner) -> Ti
     estimated = (np.flatnonzero(free)[:, None] == parameter) * 1.0
     contrast, joint = _joint(moments, estimated, np.eye(len(cells))[dummies], seed)
     if not joint["df"]:
-        raise EstimationError(f"Only one {by} has any change, so there is nothing to compare it with.")
+        raise EstimationError(f"Only one {by} has any change, so there is nothing to compare. Add more {by}s.")
     rows = [contrast.chi_squared(parameter[dummies] == k) for k in np.flatnonzero(effects)]
     table = pd.DataFrame(rows, spec.labels[effects], ["statistic", "df"]).rename_axis("term").query("df > 0")
     return TimeTest(by=by, table=table.assign(p=chdtrc(table["df"], table["statistic"])), **joint)
