@@ -22,7 +22,8 @@ class Titled(Result):
         return self.values
 
     def summary(self) -> Summary:
-        return Summary(self.title, [Table(self.to_frame(), formats={"p": "p"})])
+        frame = self.to_frame()
+        return Summary(self.title, [Table(frame.set_index("from") if "from" in frame else frame, formats={"p": "p"})])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -99,6 +99,8 @@ def fit(
             after.check(one_of(name, "model", [*_WITH_FORMULA, *RANDOM_GRAPHS]), len(choice.formula or []))
             own_seed = {"seed": work.seed} if settings.checkpoint else {}  # a resumed fit takes its checkpoint's
             fits = _fitted(name, choice, settings, data, workers | own_seed)
+        if outputs.save:  # at once too, so that Ctrl-C in what follows cannot lose a long fit
+            tiewise.save(fits if len(fits) > 1 else next(iter(fits.values())), outputs.save)
         extras: dict[str, Any] = {}
         try:
             extras.update(after.results(fits, workers))

@@ -57,7 +57,9 @@ def judge(hypothesis: Hypothesis, chance: Chance, ladder: Ladder, dynamics: Dyna
     trail = [*naive, *(_wald(model, reading) for model, reading in found)]
     verdict = Verdict(hypothesis.name, hypothesis.claim, UNDECIDED, evidence=tuple(trail))
     if not found or (hypothesis.kind in _OVER_TIME and not found[-1][0].over_time):
-        return replace(verdict, finding="No model that holds this effect could be fitted.")
+        leanings = {each.leaning for each in trail}
+        hint = " The simpler tests point its way, but cannot tell it from the other effects." * (leanings == {"for"})
+        return replace(verdict, finding=f"No model that can decide this could be fitted.{hint}")
     (model, reading), last = found[-1], trail[-1]
     decisive, cautions = _decisive(hypothesis, model, last, naive, dynamics)
     cautions += _cautions(hypothesis, model, dynamics)

@@ -60,7 +60,7 @@ def ask(
     if isinstance(data, Panel):
         data.wave(wave := data.n_waves if wave is None else wave)
     elif wave is not None:
-        raise InputError("There is one network, so there is no wave to choose. Leave the option out.")
+        raise InputError("There is one network, so there is no wave to choose. Leave out wave= (--ladder-wave).")
     same, similar, behavior = (tuple(column(first.node_table, name) for name in names) for names in listed)
     question = Question(same, similar, behavior, float(decay), wave)
     if twice := {name for name in question.attributes if question.attributes.count(name) > 1}:

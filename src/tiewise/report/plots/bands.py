@@ -121,7 +121,7 @@ def _draw_bands(axes: Axes, frame: pd.DataFrame, ordered: bool, label: str, p_va
     axes.set_ylabel(label)
     if not ordered and label == "number" and frame["median"].max() > 30 * max(frame["median"].min(), 1):
         axes.set_yscale("symlog", linscale=0.4)
-        axes.set(ylabel="number (log scale)", ylim=(-0.5, 5 * frame.to_numpy().max()))
+        axes.set(ylabel="number (log scale)", ylim=(frame.to_numpy().min() / 3 - 0.5, 5 * frame.to_numpy().max()))
         axes.locator_params("y", numticks=6)
     else:
         axes.margins(y=0.12)
