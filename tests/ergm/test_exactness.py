@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 import tiewise as tw
+from tiewise.models.ergm.path import Stretch
 
 SIX = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (1, 3), (4, 5)]
 ARROWS = [(0, 1), (1, 0), (1, 2), (0, 2), (2, 3), (3, 1)]
@@ -100,3 +101,12 @@ def test_offset():
     assert fit.coef.to_dict() == {"edges": pytest.approx(best, abs=4 * fit.mc_error["edges"]), "offset(triangle)": 0.4}
     assert fit.loglik == pytest.approx(loglik(fit.coef.to_numpy()), abs=4 * fit.loglik_mc_error)
     assert fit.n_parameters == 1
+
+
+@pytest.mark.parametrize(
+    ("integrand", "rough"),
+    [(lambda t: 300 * np.exp(3 * t), False), (lambda t: 50.0 * (t > 0.6), True), (lambda t: 500 * t**900, True)],
+)
+def test_quadrature_notices_a_rough_integrand(integrand, rough):
+    stretch = Stretch(integrand, 10, last=integrand(1.0))
+    assert (stretch.roughness(np.array(stretch.points), np.full(10, 0.01)) > 0.06) == rough

@@ -96,11 +96,10 @@ class ERGMFit(Likelihood, ConditionalOdds):
         if mc_error is not None and not (isinstance(mc_error, int | float) and mc_error >= 0.01):
             raise InputError(f"mc_error must be at least 0.01, not {mc_error!r}.")
         if not self.computed or self.computed["mc_error"] > (mc_error or np.inf):
-            width = len(self.theta)
-            cov = np.zeros((0, 0)) if self.trace is None else np.cov(self.trace.reshape(-1, width).T).reshape(width, -1)
+            trace = np.reshape([] if self.trace is None else self.trace, (-1, len(self.theta)))
             with progress.task("Finding the log-likelihood"):
                 runner, seed = Runner(threads, executor), self.seed or 0
-                value, error = log_likelihood(self.problem, self.law, cov, self.memory, seed, runner, mc_error)
+                value, error = log_likelihood(self.problem, self.law, trace, self.memory, seed, runner, mc_error)
             self.computed.update(loglik=value, mc_error=error)
         return self.computed["loglik"], self.computed["mc_error"]
 
