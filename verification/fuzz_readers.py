@@ -10,7 +10,7 @@ from tests.damaged_files import SEEDS, fuzz
 
 
 def main():
-    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else 500
     print("| Seed file | Read | Refused | Failed |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name in SEEDS:

@@ -42,6 +42,9 @@ class Options(Meaning):
         super().__post_init__()
         if self.format not in (None, *FORMATS):
             raise InputError(f"There is no format {self.format!r}. {suggest(self.format, FORMATS)}")
+        for name in ("group", "wave", "encoding"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be a name, not {getattr(self, name)!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.covariates is not None and not isinstance(self.covariates, Mapping):

@@ -110,7 +110,7 @@ def read_any(
         waves = [replace(waves[0], name=NO_WAVES)]
     nets = assembly.networks(waves, tables, options, varying, present is not None)
     covariates = {
-        name: _covariate(source, nets[0], waves, bool(tables), options)
+        str(name): _covariate(source, nets[0], waves, bool(tables), options)
         for name, source in (options.covariates or {}).items()
     }
     if len(nets) == 1:

@@ -56,7 +56,9 @@ class Listing:
     def rows(self, kept: NDArray[Any]) -> "Listing":
         """Keep the rows with the given numbers."""
         place, ties = self.place, None if self.ties is None else self.ties.iloc[kept].reset_index(drop=True)
-        return replace(self, ends=self.ends[kept], ties=ties, place=place and (lambda row: place(kept[row])))
+        return replace(
+            self, ends=self.ends.take(kept, axis=0), ties=ties, place=place and (lambda row: place(kept[row]))
+        )
 
     def with_reverses(self, rows: NDArray[np.intp]) -> "Listing":
         """List some rows once more, the other way round."""

@@ -16,12 +16,18 @@ def no_pairs() -> Pairs:
 
 def keys(pairs: NDArray[np.integer]) -> NDArray[np.int64]:
     """Return one integer per pair, ordered as the pairs are."""
-    return (pairs[:, 0].astype(np.int64) << 32) | pairs[:, 1]
+    packed = pairs[:, 0].astype(np.int64)
+    packed <<= 32
+    packed |= pairs[:, 1]
+    return packed
 
 
 def from_keys(packed: NDArray[np.int64]) -> Pairs:
     """Invert :func:`keys`."""
-    return np.column_stack([(packed >> 32).astype(np.int32), packed.astype(np.int32)])
+    pairs = np.empty((len(packed), 2), np.int32)
+    np.right_shift(packed, 32, out=pairs[:, 0], casting="unsafe")
+    pairs[:, 1] = packed
+    return pairs
 
 
 def orient(pairs: ArrayLike, directed: bool) -> Pairs:
@@ -34,7 +40,8 @@ def orient(pairs: ArrayLike, directed: bool) -> Pairs:
 
 def canonical(pairs: ArrayLike, directed: bool) -> Pairs:
     """Return the pairs oriented, sorted and without repeats."""
-    packed = np.sort(keys(orient(pairs, directed)))
+    packed = keys(orient(pairs, directed))
+    packed.sort()
     first = np.ones(len(packed), bool)
     first[1:] = packed[1:] != packed[:-1]
     return from_keys(packed[first])
@@ -42,7 +49,7 @@ def canonical(pairs: ArrayLike, directed: bool) -> Pairs:
 
 def contains(among: Pairs, pairs: NDArray[np.integer]) -> NDArray[np.bool_]:
     """Say for each of ``pairs`` whether the canonical set ``among`` holds it."""
-    if not len(among):
+    if not len(among) or not len(pairs):
         return np.zeros(len(pairs), bool)
     known, wanted = keys(among), keys(pairs)
     return known[np.minimum(np.searchsorted(known, wanted), len(known) - 1)] == wanted

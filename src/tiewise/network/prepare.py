@@ -109,7 +109,7 @@ def symmetrise(net: Network, rule: str) -> Network:
     statnet's names ``"weak"`` and ``"strong"`` mean the same. A pair stays missing where the unobserved side could
     decide it. A tie takes the attributes of its side with the larger value for "either", the smaller for "both".
     """
-    if rule not in _RULES:
+    if not isinstance(rule, str) or rule not in _RULES:
         raise InputError(f"The symmetrising rule must be 'either' or 'both', not {rule!r}.")
     if not net.directed:
         return net

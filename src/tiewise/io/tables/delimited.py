@@ -163,7 +163,8 @@ def _factorize_bytes(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], NDArr
                 mixed ^= mixed >> np.uint64(29)
         codes, distinct = pd.factorize(hashes, size_hint=_BLOCK)
         first = np.empty(len(distinct), np.intp)
-        first[codes] = np.arange(len(cells), dtype=np.int32)
+        for block in blocks:
+            first[codes[block]] = np.arange(*block.indices(len(cells)))
         words = parts[first]
         if all(np.array_equal(words.take(codes[block], axis=0), parts[block]) for block in blocks):
             return codes, first

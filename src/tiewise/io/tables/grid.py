@@ -42,7 +42,7 @@ class Grid:
         """Make a grid without empty rows and columns. The words need not be distinct."""
         listed = np.array(["", *(vocabulary.tidied(words) if tidy else words)], object)
         same, distinct = pd.factorize(listed)
-        cells = same[1:].astype(np.int32)[codes]
+        cells = same[1:].astype(np.int32).take(codes)
         grid = cls(cells, distinct, np.arange(codes.shape[0]), np.arange(codes.shape[1]), **fields).trimmed()
         if not grid.codes.size:
             raise InputError("The table is empty. Export the data again.")
@@ -79,21 +79,26 @@ class Grid:
         """Point at a row or a cell, for a message."""
         return self.line(int(self.rows[row])) + ("" if column is None else f", column {self.columns[column] + 1}")
 
-    def distinct(self, columns: Any) -> tuple[NDArray[np.intp], list[str]]:
-        """Return the cells of some columns as codes into their own words, in order of first use."""
-        cells = self.codes[:, columns]
-        codes, used = pd.factorize(cells.ravel(), size_hint=min(cells.size, len(self.words)))
+    def distinct(self, columns: Any) -> tuple[NDArray[Any], list[str]]:
+        """Return the cells of some columns as codes into their own words."""
+        cells = self.codes.take(np.arange(self.width)[columns], axis=1)
+        if cells.size > max(1_000_000, len(self.words)):  # A table of all words is then quicker than hashing.
+            seen = np.zeros(len(self.words), bool)
+            seen[cells] = True
+            return (np.cumsum(seen, dtype=np.int32) - 1).take(cells), list(self.words[seen])
+        codes, used = pd.factorize(cells.ravel())
         return codes.reshape(cells.shape), list(self.words[used])
 
     def labels(self, columns: Any) -> tuple[NDArray[np.intp], pd.Index]:
         """Return the cells of some columns, none of which may be empty, as codes into their labels."""
-        if not self.codes[:, columns].all():
-            row, at = np.argwhere(self.codes[:, np.atleast_1d(columns)] == 0)[0]
+        codes, words = self.distinct(columns)
+        if "" in words:
+            columns = np.atleast_1d(np.arange(self.width)[columns])
+            row, at = np.argwhere(self.codes[:, columns] == 0)[0]
             raise InputError(
-                f"There is no label in {self.place(row, np.atleast_1d(columns)[at])}. Fill it in, or delete the row; "
+                f"There is no label in {self.place(row, columns[at])}. Fill it in, or delete the row; "
                 "nodes without ties belong in a node table."
             )
-        codes, words = self.distinct(columns)
         if failed := next(filter(vocabulary.ERRORS.__contains__, words), None):
             row = np.argwhere(codes == words.index(failed))[0, 0]
             raise InputError(f"The label in {self.place(row)} is the spreadsheet error {failed}. Mend it.")

@@ -76,7 +76,7 @@ class _Columns:
         if self.group is None:
             return codes, pd.DataFrame(index=labels)
         groups, names = body.labels(self.group)
-        both, found = pd.factorize((groups[rows] * len(labels) + codes).ravel())
+        both, found = pd.factorize((groups[rows].astype(np.int64) * len(labels) + codes).ravel())
         own, labels = names[found // max(len(labels), 1)], labels[found % max(len(labels), 1)]
         if not self.by_group and not labels.is_unique:
             raise InputError(
