@@ -1,4 +1,4 @@
-"""Time actor-oriented fits beside RSiena's: ``python -m benchmarks.saom [cases] [large] [steps] [questions]``.
+"""Time actor-oriented fits: ``python -m benchmarks.saom [cases] [large] [groups] [steps] [questions]``.
 
 RSiena runs where ``Rscript`` has it, unconditionally with n3 = 1000, and takes some minutes on the large panel.
 """
@@ -76,6 +76,18 @@ def compare(models, seeds, with_peer):
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("case")
 
 
+def classrooms(count):
+    """Return a panel of classes of 25 pupils, and its formula."""
+    coef = {"rate 1": 4, "density": -1.3, "recip": 1.8, "gwespFF": 1.0, "outAct": -0.12}
+    network, empty = " + ".join(list(coef)[1:]), tw.Network.empty(25, directed=True)
+    start = tw.Panel.stack([tw.Panel.from_waves([empty, empty])] * count)
+    rates = {f"rate 1 (group {k})": coef["rate 1"] for k in range(1, count + 1)}
+    for seed in range(4):
+        panel = tw.SAOM.of(start, network, coef=rates | dict(list(coef.items())[1:])).simulate(seed=seed)[0]
+        start = panel.pick([2, 2])
+    return panel, network
+
+
 def steps():
     """Return the microseconds that a turn takes, with the statistics and the restart shared out among the turns."""
     variants = {"": {}, " + inPop": {"inPop": -0.02}, " + simX('age')": {"simX(age)": 0.5}}
@@ -116,6 +128,7 @@ def main():
     parts = {
         "cases": lambda: compare(reference_cases(), range(1, 6), with_peer),
         "large": lambda: compare([("1,000 actors", (sparse_model(1000).simulate(seed=2)[0], SPARSE))], [1], with_peer),
+        "groups": lambda: compare([(f"{count} classes", classrooms(count)) for count in (10, 100)], [1], False),
         "steps": steps,
         "questions": questions,
     }

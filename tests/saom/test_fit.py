@@ -1,5 +1,6 @@
 """Fitting: what a user gets, and what a user is told when there is no estimate."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from saom_data import KNOWN_BEHAVIOR, KNOWN_COEF, KNOWN_NETWORK, drifting_panel,
 import tiewise as tw
 from tiewise.engine import progress
 from tiewise.errors import BudgetError
+from tiewise.models.saom import ministeps
 from tiewise.models.saom.periods import degrees
 from tiewise.network.pairs import without
 
@@ -27,8 +29,24 @@ def test_known_parameters_are_recovered():
     assert "Converged" in repr(fit)
 
 
+class Distant(ThreadPoolExecutor):
+    """Hands each unit over by pickle, as an executor of other processes does."""
+
+    def submit(self, *unit):
+        return super().submit(*pickle.loads(pickle.dumps(unit)))
+
+
+def test_simulations_and_questions_travel_to_workers_and_compile_nothing_more():
+    fit = known_fit()
+    with Distant(2) as pool:
+        assert fit.decompose(draws=40, executor=pool).parts.equals(fit.decompose(draws=40).parts)
+        assert fit.gof(draws=19, seed=1, executor=pool).p_values.equals(fit.gof(draws=19, seed=1).p_values)
+        assert repr(fit.simulate(seed=1, executor=pool)) == repr(fit.simulate(seed=1))
+    assert len(ministeps.simulate.signatures) == 1
+
+
 def test_the_seed_decides_the_result_wherever_it_runs():
-    with ThreadPoolExecutor(3) as pool:
+    with Distant(3) as pool:
         fits = [tw.saom(SMALL, seed=4, **where) for where in ({"threads": 1}, {"threads": 3}, {"executor": pool})]
     for other in fits[1:]:
         assert other.coef.equals(fits[0].coef)

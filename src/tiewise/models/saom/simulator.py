@@ -34,6 +34,7 @@ from tiewise.network.pairs import Pairs, no_pairs
 
 _TURNS_PER_SLICE = 100_000
 _STILL = -1e300
+"""The log of a rate of 0, kept finite."""
 
 
 class RunawayError(EstimationError):
@@ -64,7 +65,7 @@ class Simulator:
 
     def run(self, theta: Values, rng: Stream) -> Draws:
         """Simulate once for each row of ``theta``, in which basic rates are on the log scale."""
-        plan, count, theta = self.plan, len(theta), np.maximum(theta, _STILL)
+        plan, count, theta = self.plan, len(theta), np.maximum(theta, _STILL, order="C")
         shapes = plan.n_statistics, theta.shape[1], (len(plan.dependents) - 1) * plan.n
         statistics, scores, values = (np.zeros((count, size)) for size in shapes)
         turns = int(expected_turns(plan, theta.max(axis=0)))
