@@ -22,7 +22,7 @@ def test_score_tests_find_selection_and_not_influence():
     assert influence.z == pytest.approx(fit.coef["drink: avAlt"] / fit.se["drink: avAlt"], abs=0.4)
     assert influence.statistic == pytest.approx(influence.z**2)
     assert influence.p_range[0] < influence.p_value < influence.p_range[1]
-    assert 0 < influence.mc_error < 0.1
+    assert 0 < influence.mc_error < 0.3
 
 
 def test_a_new_effect_is_tested_as_if_it_had_been_fixed_at_zero():
@@ -31,7 +31,7 @@ def test_a_new_effect_is_tested_as_if_it_had_been_fixed_at_zero():
     held = tw.saom(known_panel(), f"{KNOWN_NETWORK} + cycle3", behavior, fixed={"cycle3": 0, "drink: indeg": 0}, seed=2)
     assert new.df == 2
     assert new.z is None
-    assert held.score_test(*new.effects).z_values.to_numpy() == pytest.approx(new.z_values.to_numpy(), abs=0.2)
+    assert list(held.score_test(*new.effects).table["z"]) == pytest.approx(list(new.table["z"]), abs=0.2)
 
 
 @pytest.mark.parametrize(

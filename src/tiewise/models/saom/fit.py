@@ -88,7 +88,7 @@ class SAOMFit(Estimates, SAOM):
         seed: int | None = None,
         threads: int | None = None,
         executor: Executor | None = None,
-    ) -> score.TimeTest:
+    ) -> score.ScoreTest:
         """Test whether the effects are the same in all periods (Lospinoso and others, 2011), or ``by="group"``."""
         return score.time_test(self, self.free, by, self._seed(seed), Runner(threads, executor))
 

@@ -24,91 +24,35 @@ from tiewise.models.saom.model import SAOM
 from tiewise.models.saom.moments import Moments, Sampler, jackknife_error, spread
 from tiewise.models.saom.specification import Specification
 from tiewise.models.saom.terms import read_terms
-from tiewise.results import Result, Summary, Table
+from tiewise.models.wald import CoefficientTest
+from tiewise.results import Summary, Table
 from tiewise.terms.arguments import choice
 
 _SIMULATIONS = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _ChiSquared(Result):
-    statistic: float
-    df: int
-    mc_error: float
-    """The Monte Carlo error of the statistic's square root."""
+class ScoreTest(CoefficientTest):
+    """A joint score-type test, with a test of each effect while the others stay as the null hypothesis has them."""
+
+    table: pd.DataFrame
     seed: int
 
     @property
-    def p_value(self) -> float:
-        return float(chdtrc(self.df, self.statistic))
-
-    @property
-    def p_range(self) -> tuple[float, float]:
-        """The p-values within two Monte Carlo errors. Another seed may change a verdict that falls between them."""
-        roots = np.maximum(np.sqrt(self.statistic) + np.array([2, -2]) * self.mc_error, 0)
-        low, high = chdtrc(self.df, roots**2)
-        return float(low), float(high)
-
-    def _sentence(self) -> str:
-        low, high = self.p_range
-        return (
-            f"Chi-squared is {self.statistic:.2f} on {self.df} df, p = {self.p_value:.2g}. Within Monte Carlo error, p "
-            f"lies between {low:.2g} and {high:.2g}."
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ["statistic", "df", "p_value", "p_range", "mc_error", "seed"]}
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ScoreTest(_ChiSquared):
-    """A joint score-type test of some effects."""
-
-    null: pd.Series
-    """The value that each effect has under the null hypothesis."""
-    z_values: pd.Series
-    """Each effect's own test while the others stay at their null values. A positive one points to a higher value."""
-
-    @property
     def effects(self) -> tuple[str, ...]:
-        return tuple(self.null.index)
+        return tuple(self.table.index)
 
     @property
     def z(self) -> float | None:
-        """The signed root of the statistic, where one effect is tested."""
-        return float(self.z_values.iloc[0]) if len(self.null) == 1 else None
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"null": self.null, "z": self.z_values, "p": chdtrc(1, self.z_values**2)}).rename_axis(
-            "term"
-        )
+        """The signed root of the statistic, where one coefficient is tested. It is positive for a higher value."""
+        return float(self.table["z"].iloc[0]) if "z" in self.table and len(self.table) == 1 else None
 
     def summary(self) -> Summary:
-        return Summary(
-            f"Score test of {', '.join(self.effects)}", [Table(self.to_frame(), formats={"p": "p"}), self._sentence()]
-        )
+        joint = super().summary()
+        return Summary(joint.title, [*joint.blocks, Table(self.table, "Each effect", {"p": "p"})])
 
     def to_dict(self) -> dict[str, Any]:
-        return {"effects": self.effects, "z": self.z, **super().to_dict(), "table": self.to_frame()}
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class TimeTest(_ChiSquared):
-    """A joint test that no effect differs between periods, or between groups, with a test for each effect."""
-
-    by: str
-    table: pd.DataFrame
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table
-
-    def summary(self) -> Summary:
-        null = f"The null hypothesis is that every effect is the same in all {self.by}s. {self._sentence()}"
-        each = Table(self.table, "Each effect, while the others stay the same", {"p": "p"})
-        return Summary(f"Test of differences between {self.by}s", [null, each])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"by": self.by, **super().to_dict(), "table": self.table}
+        return super().to_dict() | {name: getattr(self, name) for name in ["effects", "z", "table", "seed"]}
 
 
 class _Contrast(NamedTuple):
@@ -139,8 +83,8 @@ def _contrast(moments: Moments, estimated: Values, tested: Values) -> _Contrast:
 def _joint(moments: Moments, estimated: Values, tested: Values, seed: int) -> tuple[_Contrast, dict[str, Any]]:
     contrast = _contrast(moments, estimated, tested)
     statistic, df = contrast.chi_squared()
-    roots = [np.sqrt(_contrast(part, estimated, tested).chi_squared()[0]) for part in moments.jackknife()]
-    return contrast, {"statistic": statistic, "df": df, "mc_error": float(jackknife_error(roots)), "seed": seed}
+    mc_error = jackknife_error([_contrast(part, estimated, tested).chi_squared()[0] for part in moments.jackknife()])
+    return contrast, {"kind": "Score", "statistic": statistic, "df": df, "mc_error": float(mc_error), "seed": seed}
 
 
 def _sampler(spec: Specification, seed: int, runner: Runner) -> Sampler:
@@ -173,7 +117,8 @@ def score_test(model: SAOM, free: Mask, effects: Sequence[str], seed: int, runne
         rare = "Its statistic hardly ever varies in the simulations. Test an effect that occurs more often."
         raise EstimationError(f"{some(labels)} cannot be tested. {cause or rare}")
     z = -np.sign(contrast.slope) * contrast.deviation / spread(contrast.cov)
-    return ScoreTest(null=pd.Series(theta[tested], labels), z_values=pd.Series(z, labels), **joint)
+    null = " and ".join(f"{label} = {value:g}" for label, value in zip(labels, theta[tested], strict=True))
+    return ScoreTest(null=null, table=pd.DataFrame({"z": z, "p": chdtrc(1, z**2)}, labels.rename("term")), **joint)
 
 
 def _extended(model: SAOM, effects: Sequence[str]) -> tuple[Specification, Mask]:
@@ -204,7 +149,7 @@ def _extended(model: SAOM, effects: Sequence[str]) -> tuple[Specification, Mask]
     return spec, tested
 
 
-def time_test(model: SAOM, free: Mask, by: str, seed: int, runner: Runner) -> TimeTest:
+def time_test(model: SAOM, free: Mask, by: str, seed: int, runner: Runner) -> ScoreTest:
     """Test a dummy for each effect in each period, or group, but the first."""
     spec = model.spec
     levels = [p.number if choice(by, "by", ["period", "group"]) == "period" else p.group for p in spec.periods]
@@ -224,4 +169,5 @@ def time_test(model: SAOM, free: Mask, by: str, seed: int, runner: Runner) -> Ti
         raise EstimationError(f"Only one {by} has any change, so there is nothing to compare. Add more {by}s.")
     rows = [contrast.chi_squared(parameter[dummies] == k) for k in np.flatnonzero(effects)]
     table = pd.DataFrame(rows, spec.labels[effects], ["statistic", "df"]).rename_axis("term").query("df > 0")
-    return TimeTest(by=by, table=table.assign(p=chdtrc(table["df"], table["statistic"])), **joint)
+    table = table.assign(p=chdtrc(table["df"], table["statistic"]))
+    return ScoreTest(null=f"every effect is the same in all {by}s", table=table, **joint)
