@@ -32,7 +32,7 @@ def brief(study: Study) -> Summary:
     """Return the verdicts and the main tables."""
     verdicts = [f"{number} {each.title}. {each.label.upper()}. {each.finding}" for number, each in _numbered(study)]
     parts = [study.chance.summary(), study.ladder.summary(), *([study.dynamics.summary()] if study.dynamics else [])]
-    recap = "; ".join(f"{each.hypothesis.replace(':', ' on', 1)} ({each.label})" for each in study.verdicts.values())
+    recap = "; ".join(f"{each.name} ({each.label})" for each in study.verdicts.values())
     return Summary(
         TITLE,
         [
@@ -79,16 +79,13 @@ def _cautions(study: Study) -> Iterator[str]:
     for number, verdict in _numbered(study):
         for caution in verdict.cautions:
             concerned.setdefault(caution, []).append(number.rstrip("."))
-    return (f"Caution on {listing(numbers)}. {caution}" for caution, numbers in concerned.items())
+    for caution, numbers in sorted(concerned.items(), key=lambda item: -len(item[1])):
+        yield f"Caution on {'all' if len(numbers) == len(study.verdicts) > 1 else listing(numbers)}. {caution}"
 
 
 def _verdicts(study: Study) -> Blocks:
-    rows = {
-        f"{number} {each.title}": [each.label, _interval(each), each.p_value, (each.model or "").replace(" model", "")]
-        for number, each in _numbered(study)
-    }
-    columns = ["verdict", "odds ratio (95% interval)", "p", "model"]
-    yield Table(pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("hypothesis"), formats={"p": "p"})
+    rows = {f"{number} {each.name[0].upper()}{each.name[1:]}": _overview(each) for number, each in _numbered(study)}
+    yield Table(pd.DataFrame.from_dict(rows, "index").rename_axis("hypothesis"), formats={"p": "p"})
     yield Aside(f"An odds ratio above 1 points the way of the hypothesis. {_rule(study)}")
     if study.dynamics and study.dynamics.fits:
         yield Aside(
@@ -100,10 +97,15 @@ def _verdicts(study: Study) -> Blocks:
         yield Card(f"{number} {each.title}", [*said, *each.trail()], each.label, each.outcome)
 
 
-def _interval(verdict: Verdict) -> str:
-    if pd.isna(verdict.odds_ratio):
-        return ""
-    return "{} ({} to {})".format(*map(ratio_text, (verdict.odds_ratio, verdict.low, verdict.high)))
+def _overview(verdict: Verdict) -> dict[str, object]:
+    size = (verdict.odds_ratio, verdict.low, verdict.high)
+    return {
+        "verdict": verdict.label.removesuffix(", poor fit"),
+        "odds ratio (95% interval)": "" if pd.isna(size[0]) else "{} ({} to {})".format(*map(ratio_text, size)),
+        "p": verdict.p_value,
+        "model": (verdict.model or "").replace(" model", ""),
+        "its fit": verdict.model and {True: "poor", False: "adequate", None: "unchecked"}[verdict.poor_fit],
+    }
 
 
 def _as_read(study: Study) -> Blocks:

@@ -63,7 +63,7 @@ def judge(hypothesis: Hypothesis, chance: Chance, ladder: Ladder, dynamics: Dyna
     (model, reading), last = found[-1], trail[-1]
     decisive, cautions = _decisive(hypothesis, model, last, naive, dynamics)
     cautions += _cautions(hypothesis, model, dynamics)
-    poor = model.gof is not None and bool(misfits(model.gof))
+    poor = None if model.gof is None else bool(misfits(model.gof))
     verdict = replace(verdict, model=model.words, poor_fit=poor, cautions=tuple(cautions))
     if decisive is None:
         return replace(verdict, finding=_size(reading, last))

@@ -216,7 +216,7 @@ class Ladder(Result):
             )
         for name, rung in self.rungs.items():
             if rung.degeneracy:
-                remedy = "It is shown tapered." if rung.tapered else "Tapering it gave no estimate either."
+                remedy = "It is shown tapered." if rung.tapered else "It was tried with a taper too."
                 cause = rung.degeneracy.rpartition(". ")[0].replace("The model", f"The {called(name)} model", 1)
                 said.append(f"{cause}. {remedy}")
             said += [f"{step} has no result. {why}" for step, why in rung.problems.items()]

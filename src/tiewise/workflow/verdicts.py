@@ -47,8 +47,8 @@ class Verdict(Result):
     borderline: bool = False
     """Whether Monte Carlo error could flip the outcome."""
     model: str | None = None
-    poor_fit: bool = False
-    """Whether that model fails a check of structure."""
+    poor_fit: bool | None = None
+    """Whether that model fails a check of structure, or None if it was not checked."""
     test: str | None = None
     """The kind of test that decided, or None if there was none."""
     p_value: float = math.nan
@@ -64,6 +64,11 @@ class Verdict(Result):
     def label(self) -> str:
         marks = {"borderline": self.borderline, "not tested": not self.test, "poor fit": self.poor_fit}
         return ", ".join([self.outcome, *(mark for mark, holds in marks.items() if holds)])
+
+    @property
+    def name(self) -> str:
+        """The hypothesis as a sentence names it: ``homophily on gender``."""
+        return self.hypothesis.replace(":", " on", 1)
 
     @property
     def title(self) -> str:
