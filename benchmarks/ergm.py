@@ -40,7 +40,8 @@ def cases():
     yield (
         "law-degrees",
         reference_network("law_friends"),
-        f"edges + mutual + nodematch('office') + nodematch('status') + gwodegree(1, fixed=TRUE) + gwidegree(1, fixed=TRUE)",
+        "edges + mutual + nodematch('office') + nodematch('status') "
+        "+ gwodegree(1, fixed=TRUE) + gwidegree(1, fixed=TRUE)",
     )
 
 

@@ -36,7 +36,8 @@ def run(n):
     }
     print(n, row, flush=True)
     fit = fitters.alone(fitters.ours, net, FORMULA, 1, n <= 10_000)
-    row |= {"fit s": fit["seconds"], "MB": fit["MB"], "MC error / se": (fit["mc_error"] / fit["se"]).max()}
+    row |= {"fit s": fit["seconds"], "CPU s": fit["CPU"], "MB": fit["MB"]}
+    row |= {"MC error / se": (fit["mc_error"] / fit["se"]).max()}
     row["gap to truth / se"] = (np.abs(fit["coef"] - coef) / fit["se"]).max()
     print(n, row, fit, flush=True)
     if n <= 10_000:

@@ -1,34 +1,19 @@
-"""Every graph on a few nodes, for checking samplers and likelihoods against exact sums."""
-
-from itertools import product
+"""ERGM statistics of every graph on a few nodes, for checking samplers and likelihoods against exact sums."""
 
 import numpy as np
-import pandas as pd
-
-import tiewise as tw
-from tiewise.network.masks import exists
+import tiny_graphs
+from tiny_graphs import listed as key
 
 
-def tiny(n, ties, directed, **fields):
-    nodes = pd.DataFrame(
-        {"sex": list("abbaabab")[:n], "age": [1.0, 3, 2, 7, 4, 4, 6, 5][:n], "room": [0, 0, 1, 0, 1, 1, 0, 1][:n]}
-    )
-    masks = {k: np.array(sorted(v), np.int32) if isinstance(v, list) else v for k, v in fields.items()}
-    return tw.Network(nodes, np.array(sorted(ties), np.int32).reshape(-1, 2), directed, **masks)
+def tiny(n, ties, directed, group=None, **more):
+    attributes = {"sex": list("abbaabab")[:n], "age": [1.0, 3, 2, 7, 4, 4, 6, 5][:n]}
+    return tiny_graphs.make(n, ties, directed, group=group, attributes=attributes, **more)
 
 
 def all_graphs(net, keep=lambda ties: True):
     """Return the ties of every graph that honours the network's masks, and that ``keep`` accepts."""
-    pairs = [(i, j) for i in range(net.n_nodes) for j in range(net.n_nodes) if i < j or (net.directed and i != j)]
-    pairs = np.array(pairs, np.int32)
-    masked = {tuple(pair) for pair in [*net.impossible, *net.forced]}
-    free = np.array([pair for pair in pairs[exists(net, pairs)] if tuple(pair) not in masked])
-    graphs = (np.concatenate([net.forced, free[list(bits)]]) for bits in product([False, True], repeat=len(free)))
+    graphs = (np.array(list(ties), np.int32).reshape(-1, 2) for ties in tiny_graphs.all_graphs(net, missing_too=True))
     return [ties for ties in graphs if keep(ties)]
-
-
-def key(ties):
-    return frozenset(map(tuple, ties.tolist()))
 
 
 def statistics(net, formula, graphs):
@@ -53,7 +38,6 @@ def statistics(net, formula, graphs):
         "ttriple": y * paths,
         "gwesp(0.5, fixed=TRUE)": y * np.exp(0.5) * (1 - (1 - np.exp(-0.5)) ** paths),
         "cycle(4)": np.triu(paths * (paths - 1), 1) / 4,
-        "isolates": (full.sum(axis=1, keepdims=True) + full.sum(axis=2)[:, None] == 0) * 1.0,
     }
     return np.column_stack([cells[term].sum(axis=(1, 2)) for term in formula.split(" + ")])
 

@@ -59,12 +59,36 @@ CASES = {
     "often empty": (PLAIN, CIRCUIT, [-3, 0.6, 1], None, None),
     "often complete": (PLAIN, CIRCUIT, [1, 0.6, 0.3], None, None),
     "directed": (ARCS, DIRECTED, [-1.5, 0.1, 1, 0.3], None, None),
-    "masks": (tiny(4, ARROWS, True, forced=[(0, 1)], impossible=[(3, 0), (3, 2)]), DIRECTED, [-1, 0.1, 1, 0.3], None, None),
-    "groups": (tiny(7, [(0, 1), (0, 3), (1, 3), (2, 4)], False, group="room"), CIRCUIT, [-1, 0.6, 0.5], None, None),
+    "masks": (
+        tiny(4, ARROWS, True, forced=[(0, 1)], impossible=[(3, 0), (3, 2)]),
+        DIRECTED,
+        [-1, 0.1, 1, 0.3],
+        None,
+        None,
+    ),
+    "groups": (
+        tiny(7, [(0, 1), (0, 3), (1, 3), (2, 4)], False, group=[0, 0, 1, 0, 1, 1, 0]),
+        CIRCUIT,
+        [-1, 0.6, 0.5],
+        None,
+        None,
+    ),
     "two modes": (MODES, "edges + b1cov('age') + cycle(4)", [-1, 0.2, 0.4], None, None),
     "cap": (PLAIN, CIRCUIT, [0, 0.6, 0.5], "bd(maxout=3)", lambda t: max(degrees(t, 0, 1)) <= 3),
-    "caps": (ARCS, DIRECTED, [0, 0.1, 1, 0.3], "bd(maxout=2, maxin=2)", lambda t: max(degrees(t, 0) + degrees(t, 1)) <= 2),
-    "blocks": (PLAIN, CIRCUIT, [-1, 0.6, 0.5], "blocks('sex', levels2=1)", lambda t: not key(t) & {(0, 3), (0, 4), (3, 4)}),
+    "caps": (
+        ARCS,
+        DIRECTED,
+        [0, 0.1, 1, 0.3],
+        "bd(maxout=2, maxin=2)",
+        lambda t: max(degrees(t, 0) + degrees(t, 1)) <= 2,
+    ),
+    "blocks": (
+        PLAIN,
+        CIRCUIT,
+        [-1, 0.6, 0.5],
+        "blocks('sex', levels2=1)",
+        lambda t: not key(t) & {(0, 3), (0, 4), (3, 4)},
+    ),
     "edges": (PLAIN, CIRCUIT, [0, 0.6, 0.5], "edges", lambda t: len(t) == 4),
     "directed edges": (ARCS, DIRECTED, [0, 0.1, 1, 0.3], "edges", lambda t: len(t) == 5),
     "degrees": (SIX, CIRCUIT, [0, 0.6, 0.3], "degrees", same_degrees(SIX, (0, 1))),
@@ -74,7 +98,7 @@ CASES = {
     "out-degrees": (ARCS, DIRECTED, [0, 0.2, 1, 0.3], "odegrees", same_degrees(ARCS, (0,))),
     "in-degrees": (ARCS, DIRECTED, [0, 0.2, 1, 0.3], "idegrees", same_degrees(ARCS, (1,))),
     "second-mode degrees": (MODES, "b1cov('age') + cycle(4)", [0.3, 0.4], "b2degrees", same_degrees(MODES, (1,))),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -137,9 +161,13 @@ def test_a_chain_outgrows_its_first_room():
     ("name", "formula", "theta"),
     [
         ("mesa", "edges + nodematch('Grade') + gwesp(0.5, fixed=TRUE) + gwdegree(1, fixed=TRUE)", [-6, 2, 1, 0.3]),
-        ("knecht_wave3", "edges + absdiff('delinquency') + mutual + gwesp(0.5, fixed=TRUE) + twopath", [-3, -0.2, 1.5, 0.7, -0.1]),
+        (
+            "knecht_wave3",
+            "edges + absdiff('delinquency') + mutual + gwesp(0.5, fixed=TRUE) + twopath",
+            [-3, -0.2, 1.5, 0.7, -0.1],
+        ),
     ],
-)  # fmt: skip
+)
 def test_controls_have_mean_zero(name, formula, theta):
     net = network(name)
     net = replace(net, forced=net.pairs[::9].copy())

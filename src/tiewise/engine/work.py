@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tiewise.engine import progress
+from tiewise.engine.blas import serial_blas
 from tiewise.errors import InputError
 from tiewise.limits import MAX_DRAWS
 
@@ -53,6 +54,7 @@ class Runner:
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError("executor must be a concurrent.futures.Executor, such as Dask's client.get_executor().")
 
+    @serial_blas()
     def map(self, function: Callable[..., T], units: Sequence[tuple[Any, ...]], *, small: bool = False) -> list[T]:
         """Return ``function(*unit)`` for each unit, in order. A ``small`` job is not worth a second thread."""
         if self.executor is not None and not small:

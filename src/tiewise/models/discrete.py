@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tiewise.engine import progress
+from tiewise.engine.blas import serial_blas
 from tiewise.errors import EstimationError, some
 
 Vector = NDArray[np.float64]
@@ -140,6 +141,7 @@ def refuse_collinear(square: Vector, names: Sequence[str]) -> None:
         )
 
 
+@serial_blas()
 def maximise(choices: Choices, names: Sequence[str], start: Vector | None = None, free: Mask | None = None) -> Solution:
     """Maximise the likelihood over the ``free`` coefficients, by default all. The others stay as in ``start``."""
     theta = np.zeros(len(names)) if start is None else start.copy()

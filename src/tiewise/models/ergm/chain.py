@@ -38,12 +38,7 @@ class Law:
         """The fields of a Chain that its run does not change."""
         space, kinds, n = self.space, self.space.kinds, self.space.net.n_nodes
         lone, back = (kinds.log_odds(self.theta, reciprocal) for reciprocal in (False, True))
-        if space.only:
-            members, span_kinds = np.arange(n), kinds.of(space.listed)
-            spans, sizes = np.insert(space.listed, [1, 2], 1, axis=1), np.ones(len(span_kinds))
-        else:
-            members, span_kinds = kinds.members, np.flatnonzero(space.sizes)
-            spans, sizes = kinds.spans[span_kinds], kinds.sizes[span_kinds]
+        members, spans, span_kinds, sizes = _spans(space)
         chances = _tie_chances(lone, space.sizes, len(space.free_ties) + 1)
         totals = np.cumsum(chances[span_kinds] * sizes)
         total, marks = totals[-1], 4 * len(totals) + 256
@@ -74,6 +69,20 @@ class Law:
             "closing": 0.7 * closed**0.5 * (1 - 0.4 * returned),
             "returning": 0.4 * returned,
         }
+
+
+def _spans(space: Space) -> tuple[NDArray[Any], ...]:
+    """Return the sets of pairs that proposals are drawn from, as in Kinds: members, spans, kinds and sizes."""
+    kinds, listed = space.kinds, space.listed
+    if space.only:
+        return (
+            np.arange(space.net.n_nodes),
+            np.insert(listed, [1, 2], 1, axis=1),
+            kinds.of(listed),
+            np.ones(len(listed)),
+        )
+    used = np.flatnonzero(space.sizes)
+    return kinds.members, kinds.spans[used], used, kinds.sizes[used]
 
 
 def _tie_chances(log_odds: Vector, sizes: NDArray[np.int64], ties: int) -> Vector:

@@ -7,6 +7,7 @@ at a slightly larger decay.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,8 @@ def with_probes(problem: Problem) -> Problem:
         replace(term, statistics=replace(term.statistics, decay=None), offset=True, start=width + 2 * k)
         for k, term in enumerate(term for term in shifted.terms if term.statistics.decay is not None)
     ]
-    padded = {k: np.pad(getattr(problem, k), (0, 2 * len(probes))) for k in ("start", "escape", "free", "infinite")}
+    names = "start", "escape", "free", "infinite"
+    padded: dict[str, Any] = {name: np.pad(getattr(problem, name), (0, 2 * len(probes))) for name in names}
     return replace(problem, space=replace(problem.space, design=Design(design.net, (*design.terms, *probes))), **padded)
 
 

@@ -20,7 +20,7 @@ def dyads(space: Space) -> Choices:
     kinds, net = space.kinds, space.net
     both = bool(kinds.reciprocal.any())
     special = sets.canonical(np.concatenate([net.pairs, net.missing, space.listed]), net.directed and not both)
-    usual = np.arange(len(kinds.sizes))
+    usual: NDArray[np.integer] = np.arange(len(kinds.sizes))
     sides = [(special, usual)]
     if both:
         sides.append((special[:, ::-1], kinds.of(kinds.examples[:, ::-1])))

@@ -30,6 +30,7 @@ _LARGE = 100_000
 """From this many nodes, the tolerance grows with the number of ties, up to 0.2."""
 _CHEAP = 400_000
 """So few steps take next to no time, so even the smallest fit gets them."""
+_RADIUS = 3.0
 _NO_TAPER = np.zeros(0)
 
 
@@ -91,15 +92,18 @@ class _Search:
         free, ties, least = self.free.copy(), len(self.problem.space.free_ties), 0.5 / 4**attempt
         free[list(self.problem.design.decays)] = attempt > 0
         per_tie, size, caution = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt, 1.0
-        previous, self.theta = np.zeros(len(free)), self.approached
+        previous, radius, self.theta = np.zeros(len(free)), _RADIUS, self.approached
         for _ in range(12 if attempt else 60):
             strength = taper.guiding(self.problem, self.scales, per_tie, least)
             strength = np.maximum(strength, self.strength) if len(self.strength) else strength
             score = self.draw(size, trial=True, guide=(strength * free, free)).at(self.theta)
             step, distance = np.zeros(len(free)), score.gap @ invert(score.model.cov) @ score.gap
-            step[free], damped = _trusted_step(score, self.scales, free)
-            overshot = previous[free] @ score.gap < -0.5 * max(previous[free] @ score.model.cov @ previous[free], 4)
+            step[free], damped = _trusted_step(score, self.scales, free, radius)
+            overshot = previous[free] @ score.gap < -0.5 * np.maximum(
+                previous[free] @ score.model.cov @ previous[free], 4
+            )
             caution = max(caution / 2, 0.2) if overshot else min(caution * 1.5, 1)
+            radius = min(2 * radius, 8 * _RADIUS) if damped and not overshot else _RADIUS
             self.move(self.theta + caution * step)
             previous = caution * step
             if not damped and distance < 1 + 3 * free.sum() / score.model.size:
@@ -118,7 +122,7 @@ class _Search:
         """Draw until the estimate is precise enough, and fresh draws agree with it."""
         for chains in self.chains:
             chains.allow(sweeps=2000, least=1e8, most=6e8)
-        first_size, strays = min(20.0 + 3 * self.free.sum(), self.least_size), 0
+        first_size, strays = min(20.0 + 3 * self.free.sum(), self.least_size), 0.0
         pool = self.draw(first_size, trial=True)
         for _ in range(60):
             score = pool.at(self.theta)
@@ -210,8 +214,8 @@ class _Search:
         return Estimate(self.plain, law, cov, np.sqrt(noise), draws, check, self.chains[0].memory)
 
 
-def _trusted_step(score: Score, scales: taper.Scales, free: Mask) -> tuple[Vector, bool]:
-    """Return Newton's step, damped until it changes no observed tie's log-odds by much, and whether it was damped.
+def _trusted_step(score: Score, scales: taper.Scales, free: Mask, radius: float) -> tuple[Vector, bool]:
+    """Return Newton's step, damped until it moves no observed tie's log-odds past a radius, and whether it was.
 
     Missing pairs count as known, as in the EM algorithm, since the tapered covariance says nothing of their share.
     """
@@ -219,7 +223,7 @@ def _trusted_step(score: Score, scales: taper.Scales, free: Mask) -> tuple[Vecto
     ridge = rows.T @ rows * scales.total[free].max() / (rows**2).sum(axis=0).max()
     for damping in [1e-9, *(1e-3 * 2.0 ** np.arange(60))]:
         step = invert(score.model.cov + damping * ridge) @ score.gap
-        if np.abs(rows @ step).max() <= 3:
+        if np.abs(rows @ step).max() <= radius:
             break
     return step, damping > 1e-9
 

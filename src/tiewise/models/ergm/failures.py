@@ -16,8 +16,8 @@ def degenerate(problem: Problem, theta: Vector, statistics: Vector, ties: int, t
     return DegenerateModelError(
         f"The model is degenerate: at the coefficients that suit the data, its networks run away from the observed "
         f"one, {'past' if ties >= observed else 'down to'} {ties:,} ties where the data have {observed:,}. The runaway "
-        f"term is {problem.design.names[column]!r}, at {statistics[column]:,.0f} against {problem.observed[column]:,.0f} "
-        f"observed. {_remedies(problem, column, tapered)}"
+        f"term is {problem.design.names[column]!r}, at {statistics[column]:,.0f} against "
+        f"{problem.observed[column]:,.0f} observed. {_remedies(problem, column, tapered)}"
     )
 
 

@@ -106,11 +106,11 @@ class ERGMFit(Likelihood, ConditionalOdds):
     def summary(self) -> Summary:
         how = "exact maximum likelihood" if self.exact else f"Monte Carlo maximum likelihood, seed {self.seed}"
         blocks: list[str | Table] = [self.coefficient_table(), *self.likelihood_lines(self.network.n_ties), *self.notes]
-        if self.diagnostics is not None:
+        if self.diagnostics is not None and self.trace is not None:
             worst = self.diagnostics.abs().max()
             blocks.append(
-                f"Converged, as fresh draws from {len(self.trace)} chains confirm: t-ratios up to {worst['t_ratio']:.2f} "  # type: ignore[arg-type]
-                f"(Monte Carlo error {worst['t_error']:.2f}), effective size "
+                f"Converged, as fresh draws from {len(self.trace)} chains confirm: t-ratios up to "
+                f"{worst['t_ratio']:.2f} (Monte Carlo error {worst['t_error']:.2f}), effective size "
                 f"{self.diagnostics['effective_size'].min():.0f} or more, R-hat up to {worst['r_hat']:.2f}."
             )
         return Summary(f"{'Tapered ' * self.tapered}ERGM with {self.generation} dependence ({how})", blocks)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 import tiewise
 from tiewise.engine import progress
+from tiewise.engine.blas import serial_blas
 from tiewise.engine.work import Runner
 from tiewise.models.discrete import spread
 from tiewise.models.ergm.checkpoint import open_journal
@@ -23,6 +24,7 @@ from tiewise.terms.design import Design
 F = TypeVar("F", bound=ERGMFit)
 
 
+@serial_blas()
 def fit_design(
     kind: type[F],
     design: Design,
@@ -94,7 +96,7 @@ def _simulation_fields(found: Estimate) -> dict[str, Any]:
 def _fingerprint(problem: Problem, taper: bool) -> str:
     space, digest = problem.space, hashlib.sha256()
     digest.update(repr((tiewise.__version__, problem.design.names, taper, space.constraints.fixed)).encode())
-    arrays = [space.net.pairs, space.net.missing, space.net.group_codes, space.listed, space.kinds.open]
+    arrays: list[Any] = [space.net.pairs, space.net.missing, space.net.group_codes, space.listed, space.kinds.open]
     arrays += [space.constraints.caps, problem.start.round(6), *problem.design.all_tables.products.values()]
     for array in arrays + [part.table for part, _ in space.tables.parts]:
         digest.update(np.ascontiguousarray(array).tobytes())

@@ -61,7 +61,8 @@ def sort_pairs(design: Design, blocks: Sequence[Product], most: int) -> Kinds:
     groups, second = net.group_codes.astype(np.int64), np.arange(net.n_nodes) >= net.first_mode
     classes = _refine(2 * groups + second, blocks)
     most = max(most, 4 * _cells(classes, groups))
-    kept, left_out = [], []
+    kept: list[Product] = []
+    left_out = []
     options = [(_refine(classes, products), term) for term in design.terms if (products := design.products(term))]
     for own, term in sorted(options, key=lambda option: option[0].max()):
         finer = _joint(classes, own)
@@ -98,7 +99,7 @@ def sort_pairs(design: Design, blocks: Sequence[Product], most: int) -> Kinds:
         places,
         values,
         np.array([product.reciprocal for product in kept], bool),
-        ~entries(pack(blocks, net.n_nodes), examples)[1].any(axis=1),
+        np.count_nonzero(entries(pack(blocks, net.n_nodes), examples)[1], axis=1) == 0,
         tuple(left_out),
     )
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiewise.engine import progress
+from tiewise.engine.blas import serial_blas
 from tiewise.engine.random import stream
 from tiewise.engine.work import Runner
 from tiewise.errors import EstimationError
@@ -30,10 +31,11 @@ _BUDGET = 4e8
 _MOST_STRETCHES = 12
 
 
+@serial_blas()
 def log_likelihood(
     problem: Problem, law: Law, trace: Vector, memory: float, seed: int, runner: Runner, tolerance: float | None
 ) -> tuple[float, float]:
-    """Return the log-likelihood of a law and its error. Without an exact reference, it is relative to the uniform law."""
+    """Return the log-likelihood of a law and its error. Without a reference, it is relative to the uniform law."""
     base = 0.0 if problem.reference is None else problem.reference.loglik
     for bent in (True, False):
         integral = _Integral(problem, memory, seed, runner, tolerance)

@@ -139,7 +139,7 @@ class Score:
     def distance(self) -> float:
         """The length of Newton's step, in standard deviations of the model's statistics."""
         step = self.step
-        return float(np.sqrt(max(step @ self.model.cov @ step, 0)))
+        return float(np.sqrt(np.abs(step @ self.model.cov @ step)))
 
     def error_variance(self, transform: Vector) -> Vector:
         """Return the squared Monte Carlo error of ``gap @ transform``."""

@@ -24,7 +24,7 @@ from tiewise.models.ergm.fit import ERGMFit
 from tiewise.network import Network, Panel, analysable
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs
-from tiewise.results import Summary
+from tiewise.results import Summary, Table
 from tiewise.terms.design import Design, build
 from tiewise.terms.formula import parse
 
@@ -94,7 +94,8 @@ class TemporalFit(Likelihood, Model):
     def summary(self) -> Summary:
         notes = dict.fromkeys(note for part in self.parts for note in part.notes)
         meaning = "Form coefficients are log-odds that a new tie forms; Persist ones, that an existing tie lasts."
-        blocks = [self.coefficient_table(), *self.likelihood_lines(self.formation.network.n_ties), meaning, *notes]
+        lines = self.likelihood_lines(self.formation.network.n_ties)
+        blocks: list[str | Table] = [self.coefficient_table(), *lines, meaning, *notes]
         return Summary("Separable temporal ERGM (conditional maximum likelihood)", blocks)
 
     def to_dict(self) -> dict[str, Any]:
