@@ -65,6 +65,6 @@ if (job$nsub == 0) {
 } else {
   answer <- c(answer, list(coef = fit$theta[order], se = fit$se[order], convergence = c(fit$tconv.max)))
   if (length(job$tested)) answer$score_test <- c(fit$testresOverall)
-  if (isTRUE(job$time_test)) answer$time_test <- c(sienaTimeTest(fit)$JointTestStatistics$testStatistic)
+  if (isTRUE(job$time_test)) answer$time_test <- c(sienaTimeTest(fit)$JointTestStatistics$testresOverall)
 }
 jsonlite::write_json(answer, files[2], auto_unbox = TRUE, digits = 10, na = "null")

@@ -48,6 +48,7 @@ def replicate(scenario, n, seed, number, tested):
     model = panel, NETWORK, BEHAVIOR
     try:
         fit = tw.saom(*model, seed=number)
+        found["covered"] = truth.between(*fit.conf_int().T.to_numpy())
         found |= {"error": fit.coef - truth, "se": fit.se, "Wald": fit.p_values[absent]}
     except tw.EstimationError as error:
         found["failure"] = re.split(r": no finite|: the waves| in \d", str(error))[0]
@@ -61,14 +62,16 @@ def replicate(scenario, n, seed, number, tested):
 
 
 def recovery(results):
-    errors, ses = (pd.DataFrame([dict(each[key]) for each in results if key in each]) for key in ("error", "se"))
+    errors, ses, covered = (
+        pd.DataFrame([dict(each[key]) for each in results if key in each]) for key in ("error", "se", "covered")
+    )
     columns = {
         "mean error": errors.mean(),
         "median error": errors.median(),
         "SD": errors.std(),
         "median SE": ses.median(),
     }
-    return pd.DataFrame(columns | {"coverage": (errors.abs() < 1.96 * ses).mean()}).rename_axis("term")
+    return pd.DataFrame(columns | {"coverage": covered.mean()}).rename_axis("term")
 
 
 def levels(results):
@@ -84,6 +87,19 @@ def levels(results):
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("rejected")
 
 
+def report(results):
+    failures = pd.Series([each["failure"] for each in results if "failure" in each], dtype=str).value_counts()
+    percent = dict.fromkeys(["coverage", "at 5%", "at 10%"], ".1%")
+    tables = [
+        Table(levels(results), "Rejections of the effect that is absent", percent),
+        Table(recovery(results), "Recovery, over both scenarios", percent),
+        Table(
+            failures.rename_axis("error").to_frame(), f"Fits without an estimate: {failures.sum()} of {len(results)}"
+        ),
+    ]
+    return Summary("Actor-oriented models", tables)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=500, help="for each scenario")
@@ -96,16 +112,7 @@ def main():
         (name, asked.actors, asked.seed, k, k < asked.tested) for name in SCENARIOS for k in range(asked.replicates)
     ]
     results = Runner(asked.threads).map(replicate, units)
-    failures = pd.Series([each["failure"] for each in results if "failure" in each], dtype=str).value_counts()
-    percent = dict.fromkeys(["coverage", "at 5%", "at 10%"], ".1%")
-    tables = [
-        Table(levels(results), "Rejections of the effect that is absent", percent),
-        Table(recovery(results), "Recovery, over both scenarios", percent),
-        Table(
-            failures.rename_axis("error").to_frame(), f"Fits without an estimate: {failures.sum()} of {len(results)}"
-        ),
-    ]
-    print(tw.render(Summary("Actor-oriented models", tables), "markdown"))
+    print(tw.render(report(results), "markdown"))
 
 
 if __name__ == "__main__":

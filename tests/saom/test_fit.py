@@ -24,6 +24,11 @@ def test_known_parameters_are_recovered():
     assert list(fit.coef.index) == list(KNOWN_COEF)
     assert ((fit.coef - pd.Series(KNOWN_COEF)).abs() < 3 * fit.se).all()
     assert fit.p_values.isna().equals(fit.roles == "rate")
+    limits = fit.conf_int()
+    assert limits.loc["recip"].mean() == pytest.approx(fit.coef["recip"])
+    assert np.log(limits.loc["rate 1"] / fit.coef["rate 1"]).to_numpy() == pytest.approx(
+        np.array([-1.96, 1.96]) * fit.se["rate 1"] / fit.coef["rate 1"], rel=1e-4
+    )
     assert fit.selection_effects() == ["simX(drink)"]
     assert fit.influence_effects("drink") == ["drink: avAlt"]
     assert "Converged" in repr(fit)

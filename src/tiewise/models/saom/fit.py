@@ -44,6 +44,13 @@ class SAOMFit(Estimates, SAOM):
         """Two-sided Wald tests of a zero coefficient. A rate has none, as it is above 0 wherever there is change."""
         return super().p_values.where(self.roles != "rate")
 
+    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
+        """Return Wald intervals. Those of rates, whose estimates are skewed, are made on the log scale."""
+        limits, rates = super().conf_int(level), self.roles == "rate"
+        relative = limits[rates].div(self.coef[rates], axis="index") - 1
+        limits.loc[rates] = np.exp(relative).mul(self.coef[rates], axis="index")
+        return limits
+
     @property
     def free(self) -> Mask:
         """Which coefficients were estimated."""
