@@ -97,14 +97,15 @@ def decompose(
     plans = [spec.plan(period, partial(_tie_sums, name)) for period in spec.periods]
     observed, chance = _observed(spec, plans, name)
     at_estimate = 2 * draws // 5
-    thetas = np.vstack([np.tile(theta, (at_estimate, 1)), _plausible(theta, cov, spec.is_rate, draws, seed)])
+    shifts = np.vstack([np.zeros((at_estimate, len(theta))), _shifts(cov, spec.is_rate, draws, seed)])
     off = np.array([selection | influence, influence, selection, np.zeros_like(selection)])
-    chunks = np.split(thetas, np.cumsum(split(len(thetas), least_each=32))[:-1])
+    chunks = np.split(theta + shifts, np.cumsum(split(len(shifts), least_each=32))[:-1])
     with progress.task("Decomposing similarity"):
         shared = plans, spec.index, list(spec.behavior).index(name), off
         morans = np.concatenate(runner.map(_simulated, [(*shared, part, seed, k) for k, part in enumerate(chunks)]))
     central = morans[:at_estimate].reshape(-1, len(off))
-    table = _parts((central - chance) @ _CONTRASTS.T, _denoised((morans[at_estimate:] - chance) @ _CONTRASTS.T))
+    moved = _smoothed(morans.mean(axis=1), shifts[:, spec.index].mean(axis=1), off[0, spec.index[0]])[at_estimate:]
+    table = _parts((central - chance) @ _CONTRASTS.T, (central.mean(axis=0) + moved - chance) @ _CONTRASTS.T)
     if min(observed - chance, table["moran"].sum()) < _LEAST_SIMILARITY:
         table[["share", "share_low", "share_high"]] = np.nan
     low, high = np.quantile(central[:, -1], [0.025, 0.975])
@@ -168,19 +169,20 @@ def _simulated(
     return (terms[0] / np.where(terms[1] > 0, terms[1], np.inf)).reshape(len(thetas), _REPEATS, len(off))
 
 
-def _plausible(theta: Values, cov: Values, is_rate: Any, count: int, seed: int) -> Values:
-    """Draw coefficients in mirrored pairs. A rate that the data hardly bound stays within a factor of 4."""
-    scale = spread(cov)
-    normal = generator(seed, 0).multivariate_normal(
-        np.zeros(len(theta)), cov / np.outer(scale, scale), count // 2, method="eigh"
-    )
+def _shifts(cov: Values, is_rate: Any, count: int, seed: int) -> Values:
+    """Draw errors of the estimates in mirrored pairs. A rate that the data hardly bound stays within a factor of 4."""
+    scale, rng = spread(cov), generator(seed, 0)
+    normal = rng.multivariate_normal(np.zeros(len(cov)), cov / np.outer(scale, scale), count // 2, method="eigh")
     shifts = np.vstack([normal, -normal]) * scale * (np.diag(cov) > 0)
-    return theta + np.where(is_rate, np.clip(shifts, -np.log(4), np.log(4)), shifts)
+    return np.where(is_rate, np.clip(shifts, -np.log(4), np.log(4)), shifts)
 
 
-def _denoised(parts: Values) -> Values:
-    """Return the mean for each set of coefficients, less the spread between them that having few repeats adds."""
-    means = parts.mean(axis=1)
-    total, noise = means.var(axis=0, ddof=1), parts.var(axis=1, ddof=1).mean(axis=0) / _REPEATS
-    kept = np.sqrt(np.maximum(total - noise, 0) / np.where(total > 0, total, 1))
-    return means.mean(axis=0) + kept * (means - means.mean(axis=0))
+def _smoothed(morans: Values, shifts: Values, curved: Any) -> Values:
+    """Return how far each shift of the terms' coefficients moves Moran's I, by a regression on the shifts.
+
+    A few simulations at each shift are mostly noise, which the regression pools away. It bends with the ``curved``
+    terms, those of selection and influence.
+    """
+    scaled = shifts / np.where(shifts.any(axis=0), shifts.std(axis=0), 1)
+    design = np.column_stack([np.ones(len(shifts)), scaled, scaled[:, curved] ** 2])
+    return design[:, 1:] @ np.linalg.lstsq(design, morans)[0][1:]
