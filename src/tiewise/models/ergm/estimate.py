@@ -91,28 +91,27 @@ class _Search:
             chains.allow(sweeps=1000, least=3e7, most=1e8)
         free, ties, least = self.free.copy(), len(self.problem.space.free_ties), 0.5 / 4**attempt
         free[list(self.problem.design.decays)] = attempt > 0
-        per_tie, size, caution = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt, 1.0
-        previous, radius, self.theta = np.zeros(len(free)), _RADIUS, self.approached
+        per_tie, size = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt
+        step, radius, swings, self.theta = np.zeros(len(free)), _RADIUS, 0, self.approached
         for _ in range(12 if attempt else 60):
             strength = taper.guiding(self.problem, self.scales, per_tie, least)
             strength = np.maximum(strength, self.strength) if len(self.strength) else strength
-            score = self.draw(size, trial=True, guide=(strength * free, free)).at(self.theta)
-            step, distance = np.zeros(len(free)), score.gap @ invert(score.model.cov) @ score.gap
+            # Repeated swings past the data mean that chains lag behind theta: step less, and wait longer.
+            patience = max(swings - 1, 1)
+            steps = self.problem.space.sweep * 30 * (patience**3 - 1)
+            score = self.draw(size, steps, trial=True, guide=(strength * free, free)).at(self.theta)
+            distance = score.gap @ invert(score.model.cov) @ score.gap
+            swung = bool(distance > 9 and step[free] @ score.gap < 0)
             step[free], damped = _trusted_step(score, self.scales, free, radius)
-            overshot = previous[free] @ score.gap < -0.5 * np.maximum(
-                previous[free] @ score.model.cov @ previous[free], 4
-            )
-            caution = max(caution / 2, 0.2) if overshot else min(caution * 1.5, 1)
-            radius = min(2 * radius, 8 * _RADIUS) if damped and not overshot else _RADIUS
-            self.move(self.theta + caution * step)
-            previous = caution * step
+            radius, swings = min(2 * radius, 8 * _RADIUS) if damped and not swings else _RADIUS, swings + swung
+            self.move(self.theta + step / patience)
             if not damped and distance < 1 + 3 * free.sum() / score.model.size:
                 weakest = per_tie * ties <= least and (free == self.free).all()
                 self.approached = self.theta
                 if weakest and size >= self.least_size:
                     return
                 # An error here grows once the taper is gone, and tapered draws are cheap, so end with more of them.
-                per_tie, free = per_tie / 16, self.free
+                per_tie, free, swings = per_tie / 16, self.free, swings * (swings > 2)
                 size = max(size, self.least_size) if weakest else size
         if null_space(score.model.cov).any() and len(score.gap) == free.sum():
             raise failures.no_maximum(self.problem, score, free)

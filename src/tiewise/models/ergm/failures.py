@@ -39,7 +39,9 @@ def _remedies(problem: Problem, column: int, tapered: bool) -> str:
     else:
         first = "Try a geometrically weighted form with another decay, or add terms for the attributes that group ties"
     return (
-        f"{first}." if tapered else f"{first}; or fit with taper=True (--taper), which holds the model near the data."
+        f"A taper does not cure this model. {first}."
+        if tapered
+        else f"{first}; or fit with taper=True (--taper), which holds the model near the data."
     )
 
 
