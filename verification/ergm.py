@@ -34,7 +34,7 @@ def nodes(n, directed=False, **options):
 FAMILIES = {
     "Bernoulli": (nodes(30), "edges + nodematch('kind') + absdiff('x')", [-1.8, 0.8, -0.4]),
     "dyadic": (nodes(30, True), "edges + nodematch('kind') + mutual", [-2.6, 0.7, 1.6]),
-    "Markov": (nodes(40), "edges + nodematch('kind') + kstar(2) + triangle", [-1.0, 0.5, -0.15, 0.4]),
+    "Markov": (nodes(40), "edges + nodematch('kind') + kstar(2) + triangle", [0.6, 0.5, -0.3, 0.25]),
     "social circuit": (nodes(40), f"edges + nodematch('kind') + {GW}", [-3.2, 0.7, 0.5]),
     "directed circuit": (nodes(30, True), f"edges + mutual + {GW} + twopath", [-2.3, 1.5, 0.5, -0.1]),
     "missing ties": (nodes(30, True), f"edges + mutual + {GW} + twopath", [-2.3, 1.5, 0.5, -0.1]),

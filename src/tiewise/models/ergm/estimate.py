@@ -21,9 +21,6 @@ from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.reweight import Evidence, Score
 from tiewise.models.ergm.series import r_hat
 
-import os
-
-DEBUG = os.environ.get("DEBUG")
 TOLERANCE = 0.05
 """The largest Monte Carlo error, in standard errors."""
 _LARGE = 100_000
@@ -57,8 +54,6 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
             search.approach(attempt)
             return search.settle()
         except RanAway as found:
-            if DEBUG:
-                print("ran away", found.ties)
             runaway = found
         except TooSlow as slow:
             if runaway is None:
@@ -99,7 +94,16 @@ class _Search:
             # Repeated swings past the data mean that chains lag behind theta: step less, and wait longer.
             patience = max(swings - 1, 1)
             steps = self.problem.space.sweep * 30 * (patience**3 - 1)
-            score = self.draw(size, steps, trial=True, guide=(strength * free, free)).at(self.theta)
+            try:
+                score = self.draw(size, steps, trial=True, guide=(strength * free, free)).at(self.theta)
+            except RanAway:
+                if attempt or swings > 3:
+                    raise
+                step, radius, swings = step / 2, _RADIUS, swings + 1  # the last step was too long
+                self.move(self.theta - step / patience)
+                for chains in self.chains:
+                    chains.restart()
+                continue
             distance = score.gap @ invert(score.model.cov) @ score.gap
             swung = bool(distance > 9 and step[free] @ score.gap < 0)
             step[free], damped = _trusted_step(score, self.scales, free, radius)
@@ -135,8 +139,6 @@ class _Search:
             errors = score.error_variance(score.response) / np.diag(self.covariance(score))
             steps = sum(draws.steps for draws in pool.model)
             short = max(errors.max() / (0.96 * self.tolerance) ** 2, self.least_size / score.model.size, _CHEAP / steps)
-            if DEBUG:
-                print("  settle", at_top, errors.round(4) ** 0.5, f"short {short:.2f}", self.problem.design.decays)
             if self.move(score.theta, slack=0.04) or not at_top:
                 if (strays := strays + (0.5 if at_top else 1)) > 12:
                     break
@@ -168,12 +170,6 @@ class _Search:
             self.centre = aim
         law = Law(problem.space, self.theta, strength, self.centre)
         model = self.chains[0].draw(law, free, size, steps, settled=settled, aim=aim if trial else None)
-        if DEBUG:
-            print(
-                f"  size {size:.0f} got {model.sizes.min():.0f} sweeps {model.steps / problem.space.sweep:.0f} tau {self.chains[0].memory / problem.space.sweep:.1f} t {np.abs(((model.series.mean((0, 1)) - aim) / model.series.std((0, 1)))[free]).max():.2f} rounds {self.chains[0].rounds}",
-                self.theta.round(3)[:8],
-                problem.design.decays or "",
-            )
         return Evidence(free, problem.observed, [model], given)
 
     def move(self, target: Vector, slack: float = 0.0) -> bool:

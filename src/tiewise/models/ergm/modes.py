@@ -27,8 +27,10 @@ def check_modes(law: Law, draws: Draws, chains: Ensemble) -> None:
     steps = int(max(4 * chains.memory, 20 * space.sweep))
     units = [(law, ties, (*chains.path, 0, k), 2, steps, bounds) for k, (ties, bounds) in enumerate(starts)]
     for series, ties in chains.runner.map(walk, units, small=space.sweep < 500):
-        stuck = not low <= len(ties) <= high
-        if stuck and (len(ties) > ceiling or _log_mass(law, ties) > _log_mass(law, chains.states[0])):
+        if low <= len(ties) <= high:
+            continue
+        typical = walk(law, space.free_ties, (*chains.path, 0, 2), 1, steps, (0, ceiling))[1]
+        if len(ties) > ceiling or _log_mass(law, ties) > _log_mass(law, typical):
             raise RanAway(law.theta, series[-1, :-1], fixed + len(ties))
 
 
