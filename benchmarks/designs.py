@@ -1,7 +1,7 @@
 """Time ERGMs for real study designs beside ergmx: ``python -m benchmarks.designs [peers] [classrooms] [others]``.
 
 Both sides run at their defaults, log-likelihood included. Where ergmx's Monte Carlo errors come out smaller than ours,
-our times are scaled up by the squared ratio of the errors; where they come out larger, nothing is scaled.
+our log-likelihood is timed afresh at its error, and our fit's time is scaled up by the squared ratio of the errors.
 """
 
 import argparse
@@ -19,9 +19,9 @@ from benchmarks.fitters import alone, as_igraph, show
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from real_designs import RECORDED, load
 
-CASES = {name: RECORDED[name] for name in RECORDED if name.startswith(("missing", "curved", "groups", "waves"))}
-CASES |= {name: RECORDED[name] for name in ["bounded-class", "edges-sampson", "degrees-marriage", "blocks-knecht"]}
-CASES |= {name: RECORDED[name] for name in ["twomode-davis", "twomode-media"]}
+NAMES = ["missing-knecht", "bounded-class", "edges-sampson", "degrees-marriage", "curved-class"]
+NAMES += ["twomode-davis", "twomode-media", "groups-law", "waves-sampson", "waves-s50"]
+CASES = {name: RECORDED[name] for name in NAMES}
 CASES["curved-mesa"] = {"data": "mesa", "formula": "edges + nodematch('Grade') + gwesp(0.5)"}
 CLASSROOM = "edges + mutual + nodematch('sex') + gwesp(0.5, fixed=TRUE) + twopath"
 
@@ -55,7 +55,8 @@ def beside_ergmx(data, formula, constraints, seed):
     (loglik, loglik_error), integrating = timed(fit.compute_loglik)
     peer, seconds = timed(lambda: ergmx_fit(data, formula, constraints, seed))
     error, peer_error = (fit.mc_error / fit.se).max(), np.sqrt(np.diag(peer._estimate.mc_cov) / np.diag(peer.cov)).max()
-    equal = fitting * max(1, error / peer_error) ** 2 + integrating * max(1, loglik_error / peer.loglik_se) ** 2
+    again = timed(lambda: fit.compute_loglik(max(peer.loglik_se, 0.01)))[1]
+    equal = fitting * max(1, error / peer_error) ** 2 + (again if loglik_error > peer.loglik_se else integrating)
     return {
         "seconds": fitting + integrating,
         "at equal error": equal,
@@ -77,6 +78,7 @@ def peers(seeds, only):
             tw.ergm(*model[:2], constraints=model[2], seed=0).compute_loglik()  # compiles
             rows[name] = pd.DataFrame([beside_ergmx(*model, seed) for seed in range(1, seeds + 1)]).mean()
             rows[name]["times faster"] = rows[name]["ergmx"] / rows[name]["at equal error"]
+            print(name, rows[name].round(3).tolist(), file=sys.stderr)
     return rows
 
 
@@ -98,7 +100,7 @@ def classrooms():
 def _work(n):
     rng = np.random.default_rng(n)
     net = tw.Network.empty(n, directed=False).with_attributes(x=rng.integers(3, size=n))
-    net = tw.ERGM(net, formula := "edges + nodematch('x')", [np.log(3 / n), 1]).sample(1, seed=1)[0]
+    net = tw.ERGM(net, formula := "edges + nodematch('x')", [np.log(3 / n), 0.5]).sample(1, seed=1)[0]
     gappy = net.with_attributes(x=net.nodes["x"].mask(rng.random(n) < 0.2))
     return {
         "alaam": lambda: tw.alaam(net.with_attributes(y=net.nodes["x"] == 0), "y", seed=1),

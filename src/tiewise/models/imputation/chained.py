@@ -20,7 +20,7 @@ from tiewise.network import Network
 
 Nodes = NDArray[np.int64]
 
-_FEW_LEVELS, _RANGES = 12, 25
+_FEW_LEVELS, _RANGES = 12, 20
 _ROUNDS, _SWEEPS = 5, 3
 _FITTED_ROWS, _BATCH = 200_000, 5000
 
@@ -48,10 +48,10 @@ class Variable:
         x = net.numbers(name, known)[known]
         x /= np.abs(x).max() or 1
         if codes.max() >= MAX_IMPUTED_CATEGORIES:
-            cuts = np.quantile(x, np.arange(1, _RANGES) / _RANGES)
-            codes[known] = np.unique(np.searchsorted(cuts, x) + np.searchsorted(cuts, x, "right"), return_inverse=True)[
-                1
-            ]
+            # Ranges of equal counts alone would be wide in the tails, and blur the likeness of the nodes there.
+            steps = np.arange(1, _RANGES) / _RANGES
+            cuts = np.union1d(np.quantile(x, steps), x.min() + np.ptp(x) * steps)
+            codes[known] = np.unique(np.searchsorted(cuts, x), return_inverse=True)[1]
         means = np.bincount(codes[known], x - x.mean()) / np.bincount(codes[known])
         return cls(name, codes, gaps, means / (x.std() or 1))
 
@@ -63,6 +63,16 @@ class Variable:
     def slope(self) -> Vector | None:
         """The scale, if the values are too many for each to have its own relation to other attributes."""
         return self.scale if self.count > _FEW_LEVELS else None
+
+    @cached_property
+    def shape(self) -> Vector:
+        """With many values, the few columns that stand in for most of each one's own baseline."""
+        if self.slope is None:
+            return np.zeros((self.count, 0))
+        counts, distance = np.bincount(self.codes + 1)[1:], np.abs(self.slope[:, None] - self.slope)
+        # Under homophily a central value expects more ties than an outlying one, so lacking them counts against it.
+        crowding = [10 * np.exp(-distance / reach) @ counts / counts.sum() for reach in (0.5, 1, 2)]
+        return np.column_stack([np.log(counts), self.slope, self.slope**2, *crowding])
 
     @cached_property
     def likeness(self) -> list[Vector]:
@@ -138,13 +148,14 @@ class Imputer:
         likeness = [around @ alike for around in counts for alike in x.likeness]
         if self.groups is not None:
             likeness += _peers(x, self.groups, nodes)
-        slopes = np.ones(x.count) if x.slope is None else x.slope
+        slopes, ones = np.ones(x.count) if x.slope is None else x.slope, np.ones((x.count, len(nodes), 1))
         # Each block of features, whether every value has coefficients of its own, and their prior standard deviation.
         blocks = [
-            (np.ones((x.count, len(nodes), 1)), True, 3.0),
+            (ones, True, 3.0 if x.slope is None else 0.3),
+            (ones * x.shape[:, None], False, 2.5),
             (np.transpose(likeness), False, 2.5),
-            (np.transpose(counts), True, 0.2),
-            (slopes[:, None, None] * own[nodes], x.slope is None, 2 / max(own.shape[1], 4) ** 0.5),
+            (np.transpose(counts), True, 0.1),
+            (slopes[:, None, None] * own[nodes], x.slope is None, 1.5 / max(own.shape[1], 9) ** 0.5),
         ]
         columns, precision = [], np.zeros(0)
         for features, separate, spread in blocks:

@@ -12,8 +12,6 @@ from tiewise.models.discrete import Vector
 
 _CLOSE = 0.5
 """The squared length, in standard errors, of a Newton step after which another would change next to nothing."""
-_OVERLAP = 2.0
-"""A tie stands in the conditional laws of both its ends, so their product counts its evidence up to twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,4 +69,4 @@ class Posterior:
     """The Cholesky factor of the precision."""
 
     def draw(self, rng: np.random.Generator) -> Vector:
-        return self.mode + _OVERLAP**0.5 * solve_triangular(self.root.T, rng.standard_normal(len(self.mode)))
+        return self.mode + solve_triangular(self.root.T, rng.standard_normal(len(self.mode)))
