@@ -16,7 +16,7 @@ from tiewise.network.pairs import keys, orient
 from tiewise.terms.design import Design
 
 KINDS = {
-    "robust": "dyadic jackknife, which allows for dependence between pairs that share a node",
+    "robust": "robust jackknife, which allows for dependence between pairs that share a node",
     "dyadic": "dyadic-robust sandwich, which can be too small in small networks",
     "jackknife": "node jackknife, which is too large where pairs are nearly independent",
     "classical": "classical, which assume that pairs are independent",
@@ -86,13 +86,16 @@ class Influence:
     def _robust(self) -> Vector:
         """The node jackknife meets each dyad at both ends, so take the dyads' own variance off once.
 
-        Where predictors come from other dyads, pairs without a common node depend on each other too; taking off only
-        half allows for that, as far as simulations from ERGMs show a need. The result is noisy in small networks, so
-        it may not fall below what simpler assumptions give. With enough groups, the jackknife over them also covers
-        what their members have in common.
+        The result is noisy in small networks, so it may not fall below what simpler assumptions give. Where predictors
+        come from other dyads, pairs without a common node depend on each other too, and simulations from ERGMs show
+        that only the whole node jackknife covers that. With enough groups, the jackknife over them also covers what
+        their members have in common.
         """
-        dyads, nodes = self._dyads(), self._leave_out(self.rows.pairs) * (1 - 2 / self.design.net.n_nodes)
-        found = _at_least(nodes - dyads / (1 + beyond_dyads(self.design)), _at_least(dyads, self._classical()))
+        if beyond_dyads(self.design):
+            found = self._jackknife()
+        else:
+            dyads, nodes = self._dyads(), self._leave_out(self.rows.pairs) * (1 - 2 / self.design.net.n_nodes)
+            found = _at_least(nodes - dyads, _at_least(dyads, self._classical()))
         groups = self.design.net.group_codes[self.rows.pairs[:, :1]]
         if (count := np.count_nonzero(np.bincount(groups[:, 0]))) >= _ENOUGH_GROUPS:
             return _at_least(self._leave_out(groups) * (1 - 1 / count), found)
