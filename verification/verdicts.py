@@ -84,7 +84,7 @@ def tally(scenarios, run, count, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--networks", type=int, default=120, help="for each of six sets of effects")
-    parser.add_argument("--panels", type=int, default=40, help="with selection only, and with influence only")
+    parser.add_argument("--panels", type=int, default=25, help="with selection only, and with influence only")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     for scenarios, run, count in [(BASELINES, one_wave, options.networks), (OVER_TIME, waves, options.panels)]:

@@ -38,11 +38,18 @@ def test_the_fullest_model_decides_whatever_the_others_say(florentine, z, mc_sha
 
 def test_a_score_test_near_the_line_is_borderline(knecht):
     tests = knecht.dynamics.behaviors["delinquency"]
-    near = replace(tests, influence=replace(tests.influence, statistic=3.9, mc_error=0.05))
+    near = replace(tests, influence=replace(tests.influence, statistic=3.9, mc_error=0.2))
     dynamics = replace(knecht.dynamics, behaviors={"delinquency": near})
     influence = list(hypotheses(knecht.data, knecht.network, knecht.question))[4]
     verdict = judge(influence, knecht.chance, knecht.ladder, dynamics)
     assert (verdict.outcome, verdict.borderline, verdict.test) == ("supported", True, "score")
+
+
+def test_a_changing_covariate_is_scaled_without_its_last_wave_as_the_model_does(knecht):
+    question = replace(knecht.question, similar=("delinquency",), behavior=())
+    similar = list(hypotheses(knecht.data, knecht.network, question))[1]
+    earlier = knecht.data.nodes.filter(regex="delinquency[123]").to_numpy(float)
+    assert similar.readings["Actor-oriented"].scale == 1 / (np.nanmax(earlier) - np.nanmin(earlier)) != 1 / 4
 
 
 def test_one_wave_never_decides_selection(knecht):

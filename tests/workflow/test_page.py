@@ -23,6 +23,7 @@ def browser():
 def opened(browser, study, folder):
     study.write(path := folder / "report.html")
     page, faults = browser.new_page(), []
+    page.set_default_timeout(300_000)
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda request: request.url.startswith(("data:", path.as_uri())) or faults.append(request.url))

@@ -81,6 +81,8 @@ def test_waves_test_h1_to_h5_in_rsienas_model(knecht):
 
 def test_one_wave_of_a_panel_leaves_out_who_had_left_and_keeps_missing_pairs(knecht):
     net = knecht.network
+    exec(knecht.script.partition("# Could chance")[0], found := {"data": knecht.data})
+    assert found["net"].ties.equals(net.ties) and found["net"].nodes.equals(net.nodes)
     assert net.n_nodes == 25 and 21 not in net.labels and len(net.missing) == 48
     assert net.nodes["delinquency"].tolist() == network("knecht_wave3").nodes["delinquency"].tolist()
 

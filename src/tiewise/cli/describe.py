@@ -57,7 +57,7 @@ def _extras(net: Any, description: Any, measures: Measures) -> dict[str, Any]:
 
     if isinstance(net, tiewise.Panel) and (asked := [name for name in given(measures) if name != "attribute"]):
         raise InputError(f"--{asked[0].replace('_', '-')} takes one network. Pick a wave with --wave NUMBER.")
-    extras = {
+    extras: dict[str, Any] = {
         f"mixing {name}": tiewise.mixing(net, *(name.split(":", 1) if net.two_mode else [name]))
         for name in measures.mixing or []
     }

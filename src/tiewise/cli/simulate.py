@@ -82,10 +82,10 @@ def simulate(
 
 
 def _curve(source: Source, parameters: Parameters, count: int | None, work: Work) -> Any:
-    if source != Source("small-world") or set(given(parameters)) != {"n", "k"}:
+    if source != Source("small-world") or parameters.k is None or set(given(parameters)) != {"n", "k"}:
         raise InputError("--curve takes --model small-world with --n and --k, and no other parameters.")
     with work.started() as workers:
-        options = workers | ({} if count is None else {"draws": count})
+        options: dict[str, Any] = workers | ({} if count is None else {"draws": count})
         return tiewise.SmallWorld.curve(_sizes(parameters.n), parameters.k, **options)
 
 
@@ -99,7 +99,7 @@ def _made(source: Source, parameters: Parameters, data: Inputs, used: list[str])
     used = [*used, *named_in(parameters.formula, parameters.constraints), *filter(None, [parameters.blocks])]
     if data.given:
         refuse("with data, which give the nodes", ["n"] * ("n" in values))
-        nodes = data.load(used) if name == "saom" else data.network(used)
+        nodes: Any = data.load(used) if name == "saom" else data.network(used)
     else:
         refuse("without data", [key for key in given(data) if key != "directed"])
         nodes = _sizes(values.pop("n", None))

@@ -1,6 +1,6 @@
 """A study's hypotheses, and how each model's coefficients speak to them. All are fixed before anything is fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,8 @@ from tiewise.workflow.chance import CLOSURE, SPREAD
 from tiewise.workflow.dynamics import MAIN, WITH_POPULARITY
 from tiewise.workflow.ladder import BERNOULLI, CIRCUIT, DYADIC, MARKOV, attribute_term, weighted
 from tiewise.workflow.question import Question, holders
+
+_RUNGS = (BERNOULLI, DYADIC, MARKOV, CIRCUIT)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def hypotheses(data: Network | Panel, net: Network, question: Question) -> Itera
         selection = _similar(data, net, question, name)
         claim = f"Actors choose others who are like them in {name}"
         yield Hypothesis("selection", claim, selection.readings, name)
-        scale, claim = 1 / _spread(data, name), f"Actors take on the {name} of those they are tied to"
+        scale, claim = 1 / _spread(data, question, name), f"Actors take on the {name} of those they are tied to"
         effect = f"being tied only to actors who are higher (or only lower) in {name}"
         reading = Reading(f"{name}: avSim", effect, scale, "of a step in their direction")
         yield Hypothesis("influence", claim, {MAIN: reading}, name)
@@ -82,25 +84,23 @@ def _same(net: Network, question: Question, name: str) -> Hypothesis:
 
 def _similar(data: Network | Panel, net: Network, question: Question, name: str) -> Hypothesis:
     """The effect is given for one point of a short scale, and otherwise for about one standard deviation."""
-    values = _values(data, name)
+    values = _values(data if isinstance(data, Panel) else [data], name)
     step = 1.0 if (values % 1 == 0).all() and np.ptp(values) <= 10 else float(f"{values.std():.1g}")
     closer = f"being {step:,.12g} {'point ' * (step == 1)}closer in {name}"
     reading = Reading(_label(net, attribute_term(net, question, name)), closer, -step)
-    chosen = Reading(f"simX({name})", closer, step / _spread(data, name), "of choosing someone")
+    chosen = Reading(f"simX({name})", closer, step / _spread(data, question, name), "of choosing someone")
     claim = f"Ties are more likely between actors who are close in {name}"
     return Hypothesis("homophily", claim, {**dict.fromkeys(_RUNGS, reading), MAIN: chosen}, name)
 
 
-_RUNGS = (BERNOULLI, DYADIC, MARKOV, CIRCUIT)
-
-
-def _values(data: Network | Panel, name: str) -> np.ndarray:
-    waves = data.waves if isinstance(data, Panel) else [data]
+def _values(waves: Iterable[Network], name: str) -> np.ndarray:
     return pd.concat([wave.node_table[name] for wave in waves]).dropna().to_numpy(float)
 
 
-def _spread(data: Network | Panel, name: str) -> float:
-    return float(np.ptp(_values(data, name)))
+def _spread(data: Network | Panel, question: Question, name: str) -> float:
+    """Return the range that scales an actor-oriented model's similarity. A covariate's last wave has no part in it."""
+    waves = data.waves[: None if name in question.behavior else -1] if isinstance(data, Panel) else ()
+    return (float(np.ptp(values)) if waves and len(values := _values(waves, name)) else 0) or 1.0
 
 
 def _closure(net: Network, question: Question) -> Hypothesis:

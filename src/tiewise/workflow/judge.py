@@ -91,9 +91,8 @@ def _decisive(
     if hypothesis.kind in _OVER_TIME and dynamics and hypothesis.attribute:
         if (test := getattr(dynamics.behaviors[hypothesis.attribute], hypothesis.kind)) is None:
             return None, ["The score test has no result, so there is no verdict."]
-        flips = test.p_range[0] <= LEVEL < test.p_range[1]
         shown = f"z = {test.z:.2f}"
-        return Evidence("Score test", wald.controls, shown, "score", test.p_value, np.sign(test.z), flips), []
+        return Evidence("Score test", wald.controls, shown, "score", test.p_value, np.sign(test.z), test.borderline), []
     if math.isnan(wald.p_value):
         why = "The model has no finite estimate to test, so the verdict follows the test against chance."
         return (naive[-1], [why]) if naive else (None, [])

@@ -1,6 +1,7 @@
 """Distributions: the observed ones, and their bands under a model."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,7 @@ for _kind, _ending in {"degrees": "degree", "triads": "triads", "gof": ""}.items
 @plots("degrees", Description, default=True)
 def degrees(data: Description | Network) -> list[Chart]:
     """The distribution of each kind of degree."""
-    description = data if isinstance(data, Description) else tiewise.describe(data, [])
+    description: Any = data if isinstance(data, Description) else tiewise.describe(data, [])
     net, table = description.network, description.degrees
     kinds = {"In-degrees": table.get("indegree"), "Out-degrees": table.get("outdegree")}
     if net.two_mode:
@@ -124,7 +125,7 @@ def _draw_bands(axes: Axes, frame: pd.DataFrame, ordered: bool, label: str, p_va
         axes.set(ylabel="number (log scale)", ylim=(frame.to_numpy().min() / 3 - 0.5, 5 * frame.to_numpy().max()))
         axes.locator_params("y", numticks=6)
     else:
-        axes.margins(y=0.12)
+        axes.margins(y=0.16)
         axes.locator_params("y", nbins=5, integer=label == "number")
     axes.yaxis.set_major_formatter(short)
     _label_places(axes, frame.index, places, on_scale)
