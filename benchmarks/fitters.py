@@ -1,7 +1,6 @@
 """Fit one ERGM with tiewise, ergmx or statnet, each at its defaults and in a process of its own."""
 
 import json
-import resource
 import shutil
 import subprocess
 import tempfile
@@ -44,7 +43,9 @@ def alone(function, *arguments):
 
 
 def _with_memory(function, *arguments):
-    return function(*arguments) | {"MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+    found = function(*arguments)
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return found | {"MB": int(status["VmHWM"].split()[0]) / 1024, "CPU": time.process_time()}
 
 
 def ours(net, formula, seed=1, loglik=True):

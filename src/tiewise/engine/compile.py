@@ -5,6 +5,7 @@ and compilation short.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable
 from functools import cache
@@ -14,9 +15,12 @@ from typing import Any
 import numba.extending
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from tiewise import __version__
 from tiewise.engine import progress
 
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True}
+_njit: Any = numba.njit  # its type hints leave out these options
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from tiewise\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _COMPILED = re.compile(r"^from tiewise\.engine\.(compile|graph|record) |^from numba", re.MULTILINE)
@@ -24,24 +28,24 @@ _COMPILED = re.compile(r"^from tiewise\.engine\.(compile|graph|record) |^from nu
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    dispatcher = _njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = SourceCache(function)
     return dispatcher
 
 
 def inner(function: Callable[..., Any]) -> Any:
     """Compile a function that only compiled code may call. Without a Python wrapper it compiles faster."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return _njit(**_INNER)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """Like :func:`inner`, and always merged into its callers: for hot functions that take records of arrays."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function)
+    return _njit(**_INNER, forceinline=True)(function)
 
 
 def guarded(function: Callable[..., Any]) -> Any:
     """Compile a user's function for compiled code to call. It may allocate, and its indices are checked."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, boundscheck=True, error_model="numpy")(function)
+    return _njit(**_INNER | {"_nrt": True}, boundscheck=True)(function)
 
 
 def intrinsic(function: Callable[..., Any]) -> Any:
@@ -71,7 +75,7 @@ def _stamp(path: Path) -> str:
         fresh = _compiled_imports(queue.pop()) - sources
         sources |= fresh
         queue += fresh
-    text = "".join(sorted(map(_text, sources))) + str(numba.config.BOUNDSCHECK)
+    text = "".join(sorted(map(_text, sources))) + __version__ + os.environ.get("NUMBA_BOUNDSCHECK", "")
     return hashlib.sha256(text.encode()).hexdigest()
 
 

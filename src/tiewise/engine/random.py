@@ -13,7 +13,7 @@ Stream = NDArray[np.uint64]
 
 def stream(seed: int, *path: int) -> Stream:
     """Return the stream of one unit of work. Each ``path`` under a seed gives an independent one."""
-    return np.random.SeedSequence(seed, spawn_key=path).generate_state(4, np.uint64)
+    return np.random.SeedSequence(seed, spawn_key=path).generate_state(4, np.uint64).astype(np.uint64)
 
 
 def generator(seed: int, *path: int) -> np.random.Generator:

@@ -66,7 +66,7 @@ class Record:
 
     def __init__(self, **values: Any) -> None:
         if values.keys() != self._layout.keys():
-            raise TypeError(f"{type(self).__name__} differs in the fields {sorted(values.keys() ^ self._layout.keys())}")
+            raise TypeError(f"{type(self).__name__} differs in fields {sorted(values.keys() ^ self._layout.keys())}")
         words: list[int] = []
         for name, (form, dimensions) in self._layout.items():
             value = values[name]
@@ -117,7 +117,7 @@ def _unbox(kind: RecordType, record: Any, c: Any) -> Any:
 class _Fields(AttributeTemplate):
     key = RecordType
 
-    def generic_resolve(self, kind: RecordType, name: str) -> Any:
+    def generic_resolve(self, kind: RecordType, name: str) -> Any:  # type: ignore[override]
         return kind.fields.get(name)
 
 

@@ -175,7 +175,7 @@ def _restricted(choices: Choices, kept: Mask) -> Choices:
 
 def _even_covariance(choices: Choices, states: Mask, free: Mask) -> Vector:
     """Return the covariance if every state of every row were as likely: it has the rank of the design."""
-    return replace(choices, weights=np.ones(len(choices.weights))).covariance(1.0 * states)[np.ix_(free, free)]
+    return replace(choices, weights=np.ones(len(choices.weights))).covariance(states.astype(float))[np.ix_(free, free)]
 
 
 def _derivatives(choices: Choices, theta: Vector) -> tuple[Vector, Vector, Vector]:

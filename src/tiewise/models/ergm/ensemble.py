@@ -81,6 +81,8 @@ class Ensemble:
     rounds: int = 0
     memory: float = 0.0
     """The longest correlation time, in steps."""
+    means: Vector | None = None
+    """The statistics in the latest round."""
     states: list[Pairs] = field(default_factory=list)
 
     def restart(self) -> None:
@@ -104,6 +106,7 @@ class Ensemble:
         for series, _ in results:
             if len(series) < count:
                 raise RanAway(law.theta, series[-1, :-1], int(series[-1, -1]))
+        self.means = np.mean([series[:, :-1].mean(axis=0) for series, _ in results], axis=0)
         return np.stack([series for series, _ in results])
 
     def draw(self, law: Law, free: Mask, size: float, steps: float = 0, *, settled: bool, aim: Vector | None) -> Draws:

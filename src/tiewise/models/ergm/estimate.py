@@ -57,7 +57,7 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
             runaway = found
         except TooSlow as slow:
             if runaway is None:
-                raise failures.too_slow(search.problem, slow.column, tapered) from None
+                raise failures.too_slow(search.problem, slow.column, search.chains[0].means, tapered) from None
             break
     assert runaway is not None
     raise failures.degenerate(search.problem, runaway.theta, runaway.statistics, runaway.ties, tapered)

@@ -21,14 +21,15 @@ def degenerate(problem: Problem, theta: Vector, statistics: Vector, ties: int, t
     )
 
 
-def too_slow(problem: Problem, column: int, tapered: bool) -> EstimationError:
+def too_slow(problem: Problem, column: int, means: Vector | None, tapered: bool) -> EstimationError:
     """Blame the dependent term with the most to say, since the slowest statistic is often a bystander."""
     suspects = [k for k, term in enumerate(problem.design.owners) if term.statistics.parts and problem.free[k]]
     unstable = [k for k in suspects if problem.design.owners[k].stable_form]
     blamed = column if column in (unstable or suspects) or not suspects else (unstable or suspects)[-1]
+    seen = "" if means is None else f", last near {means[blamed]:,.0f} against {problem.observed[blamed]:,.0f} observed"
     return DegenerateModelError(
         "The model is degenerate, or close to it: its networks stay of one kind for too long to be averaged. The "
-        f"likely runaway term is {problem.design.names[blamed]!r}. {_remedies(problem, blamed, tapered)}"
+        f"likely runaway term is {problem.design.names[blamed]!r}{seen}. {_remedies(problem, blamed, tapered)}"
     )
 
 
