@@ -75,6 +75,11 @@ def test_score_tests(test, chi_squared):
     assert getattr(reference_fit("knecht-coevolution"), test)().z == pytest.approx(chi_squared**0.5, abs=0.25)
 
 
+def test_the_time_test():
+    test = reference_fit("s50-network").time_test()
+    assert (test.statistic, test.df) == (pytest.approx(4.07, abs=0.8), 5)
+
+
 def test_the_knecht_data_set_gives_the_reference_targets():
     case = reference_cases()["knecht-coevolution"]
     spec = Specification(tw.datasets.load("knecht"), case["network"].replace("sex", "gender"), case["behavior"], None)
