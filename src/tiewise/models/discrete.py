@@ -59,7 +59,7 @@ class Choices:
         return float(self.weights @ (self.chances(theta, self.seen)[1] - self.chances(theta, self.allowed)[1]))
 
     def mean(self, chances: Vector) -> Vector:
-        return sum((self.weights * chances[s]) @ design for s, design in enumerate(self.designs, 1))
+        return np.sum([(self.weights * chances[s]) @ design for s, design in enumerate(self.designs, 1)], axis=0)
 
     def covariance(self, chances: Vector) -> Vector:
         """Return the statistics' covariance, summed over pairs of states so that nothing cancels."""
