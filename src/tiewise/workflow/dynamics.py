@@ -16,7 +16,8 @@ from tiewise.workflow.lab import Lab, finished
 from tiewise.workflow.question import Question
 from tiewise.workflow.wording import p_equals, p_value_table, quoted
 
-MAIN, WITH_POPULARITY = "Actor-oriented", "With popularity"
+MAIN = "Actor-oriented"
+WITH_POPULARITY = "With popularity"
 IN_WORDS = {MAIN: "actor-oriented model", WITH_POPULARITY: "actor-oriented model with popularity"}
 _CLOSURE = ("transTrip + cycle3", "gwespFF")
 """The second stands in where the first has no estimate, as on large networks, where triplets run away."""
