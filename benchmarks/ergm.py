@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
@@ -27,15 +28,12 @@ def cases():
         advice,
         f"edges + mutual + nodematch('Department') + gwidegree(2, fixed=TRUE) + gwesp{half} + twopath",
     )
-    yield (
-        "knecht-degrees",
-        reference_network("knecht_wave3"),
-        f"edges + mutual + nodematch('gender') + gwidegree{half} + gwodegree{half} + gwesp{half} + gwdsp{half}",
-    )
+    dolphins = tw.read(SHARED / "files" / "soc-dolphins.mtx")
+    yield "dolphins", dolphins, f"edges + gwdegree{half} + gwesp{half}"
     yield (
         "mesa-degrees",
         reference_network("mesa"),
-        f"edges + nodematch('Grade') + gwdegree{half} + gwesp{half} + gwdsp{half}",
+        f"edges + nodematch('Grade') + gwdegree{half} + gwesp{half}",
     )
     yield (
         "law-degrees",
@@ -45,9 +43,9 @@ def cases():
     )
 
 
-def fits():
+def fits(only=()):
     times, errors, with_statnet = {}, {}, fitters.has_statnet()
-    for name, net, formula in cases():
+    for name, net, formula in (case for case in cases() if not only or case[0] in only):
         warm, once, peer = (alone(run, net, formula) for run in (fitters.ours_warm, fitters.ours, fitters.ergmx))
         times[name] = {
             "tiewise s": warm["seconds"],
@@ -67,7 +65,7 @@ def fits():
             "se gap": np.abs(warm["se"] / peer["se"] - 1).max(),
             "loglik gap": abs(warm["loglik"] - peer["loglik"]),
         }
-        print(name, times[name], file=sys.stderr, flush=True)
+        print(name, times[name], errors[name], file=sys.stderr, flush=True)
     ratios = np.array([row["ratio"] for row in times.values()])
     show(f"Seconds (geometric mean ratio {np.exp(np.log(ratios).mean()):.1f})", times)
     show("Errors", errors)
@@ -104,5 +102,8 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (fits, startup, hard)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    for chosen in parser.parse_args().parts or parts:
+    parser.add_argument("--only", nargs="+", default=(), metavar="CASE", help="time only these fits")
+    asked = parser.parse_args()
+    parts["fits"] = partial(fits, asked.only)
+    for chosen in asked.parts or parts:
         parts[chosen]()

@@ -52,7 +52,7 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
     for attempt in range(3):
         try:
             search.approach(attempt)
-            return search.settle()
+            return search.settle(attempt)
         except RanAway as found:
             runaway = found
         except TooSlow as slow:
@@ -121,10 +121,12 @@ class _Search:
             raise failures.no_maximum(self.problem, score, free)
         raise TooSlow(int(np.abs(step * self.scales.total**0.5).argmax()))
 
-    def settle(self) -> Estimate:
+    def settle(self, attempt: int) -> Estimate:
         """Draw until the estimate is precise enough, and fresh draws agree with it."""
+        # Long runs are likelier to pay under a taper, and less likely once a chain has run away.
+        most = 1.5e9 if len(self.strength) else 1e8 if attempt else 4e8
         for chains in self.chains:
-            chains.allow(sweeps=2000, least=1e8, most=6e8)
+            chains.allow(sweeps=2000, least=1e8, most=most)
         first_size, strays = min(20.0 + 3 * self.free.sum(), self.least_size), 0.0
         pool = self.draw(first_size, trial=True)
         for _ in range(60):

@@ -26,7 +26,9 @@ def too_slow(problem: Problem, column: int, means: Vector | None, tapered: bool)
     suspects = [k for k, term in enumerate(problem.design.owners) if term.statistics.parts and problem.free[k]]
     unstable = [k for k in suspects if problem.design.owners[k].stable_form]
     blamed = column if column in (unstable or suspects) or not suspects else (unstable or suspects)[-1]
-    seen = "" if means is None else f", last near {means[blamed]:,.0f} against {problem.observed[blamed]:,.0f} observed"
+    observed, seen = problem.observed[blamed], ""
+    if means is not None and abs(means[blamed] - observed) > 0.1 * abs(observed):
+        seen = f", last near {means[blamed]:,.0f} against {observed:,.0f} observed"
     return DegenerateModelError(
         "The model is degenerate, or close to it: its networks stay of one kind for too long to be averaged. The "
         f"likely runaway term is {problem.design.names[blamed]!r}{seen}. {_remedies(problem, blamed, tapered)}"
