@@ -124,7 +124,7 @@ class _Search:
     def settle(self, attempt: int) -> Estimate:
         """Draw until the estimate is precise enough, and fresh draws agree with it."""
         # Long runs are likelier to pay under a taper, and less likely once a chain has run away.
-        most = 1.5e9 if len(self.strength) else 1e8 if attempt else 4e8
+        most = 6e8 if len(self.strength) else 1e8 if attempt else 4e8
         for chains in self.chains:
             chains.allow(sweeps=2000, least=1e8, most=most)
         first_size, strays = min(20.0 + 3 * self.free.sum(), self.least_size), 0.0
