@@ -1,6 +1,6 @@
 """Time ERGM fits beside the peers': ``python -m benchmarks.ergm [fits] [startup] [hard]``.
 
-statnet runs too where ``Rscript`` has it, and takes about ten minutes.
+statnet runs too where ``Rscript`` has it.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Fit a social-circuit model to large simulated networks: ``python -m benchmarks.scale 10000 100000 1000000``.
 
-At 10,000 nodes the log-likelihood is included and ergmx runs too. A million nodes take some tens of minutes.
+At 10,000 nodes the log-likelihood is included and ergmx runs too. A million nodes take far longer.
 """
 
 import argparse
