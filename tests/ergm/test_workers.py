@@ -1,31 +1,13 @@
 """The same fit wherever it runs, and after an interruption."""
 
-import pickle
-from concurrent.futures import Executor, Future
-
 import pytest
+from executors import Elsewhere
 
 import tiewise as tw
 from tiewise.models.ergm import ensemble
 
 MONKS = tw.datasets.load("sampson").wave(3).mark(nonrespondents=[True] + [False] * 17)
 FORMULA = "edges + mutual + gwesp(0.5, fixed=TRUE)"
-
-
-class Elsewhere(Executor):
-    """Runs each unit through a pickle, and is interrupted after some."""
-
-    def __init__(self, limit=float("inf")):
-        self.limit, self.units = limit, 0
-
-    def submit(self, function, *arguments):
-        if self.units == self.limit:
-            raise KeyboardInterrupt
-        self.units += 1
-        function, arguments = pickle.loads(pickle.dumps((function, arguments)))
-        future = Future()
-        future.set_result(function(*arguments))
-        return future
 
 
 def test_units_are_serialisable():

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from tiewise.engine import progress
-from tiewise.engine.work import Runner
+from tiewise.engine.random import generator
+from tiewise.engine.work import Runner, fix_seed
 from tiewise.errors import BudgetError, EstimationError, InputError, TiewiseError, some
 from tiewise.models.estimates import Estimates
 from tiewise.results import Summary, Table
@@ -100,17 +101,23 @@ def meta_analysis(
     )
 
 
-def fit_each(
-    function: Callable[..., Estimates], groups: Mapping[Any, tuple[Any, ...]], runner: Runner
-) -> dict[Any, Estimates | TiewiseError]:
-    """Return ``function(*arguments)`` for each group, or the error that says why that group has no fit."""
+def pool_groups(
+    fit: Callable[..., Estimates], groups: Mapping[Any, Any], seed: int | None, runner: Runner
+) -> MetaAnalysis:
+    """Pool ``fit(group, seed=..., threads=1)`` over the groups, each of which gets a seed of its own."""
+    if not isinstance(groups, Mapping) or len(groups) < 2:
+        raise InputError("Pooling needs two or more groups. Give data with groups, or a dict of each group's data.")
+    seed = fix_seed(seed)
+    seeds = generator(seed).integers(2**31, size=len(groups)).tolist()
     with progress.task("Fitting each group"):
-        return dict(zip(groups, runner.map(_attempt, [(function, *unit) for unit in groups.values()]), strict=True))
+        fits = runner.map(_attempt, [(fit, *unit) for unit in zip(groups.values(), seeds, strict=True)])
+    return meta_analysis(dict(zip(groups, fits, strict=True)), seed=seed)
 
 
-def _attempt(function: Callable[..., Estimates], *arguments: Any) -> Estimates | TiewiseError:
+def _attempt(fit: Callable[..., Estimates], group: Any, seed: int) -> Estimates | TiewiseError:
+    """Return a group's fit, or the error that says why it has none."""
     try:
-        return function(*arguments)
+        return fit(group, seed=seed, threads=1)
     except BudgetError:
         raise
     except TiewiseError as error:

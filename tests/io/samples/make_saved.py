@@ -11,7 +11,7 @@ import numpy as np
 
 import tiewise as tw
 from tiewise.io.saved.kinds import field_names
-from tiewise.models.ergm.checkpoint import Checkpoint
+from tiewise.models.checkpoint import Checkpoint
 
 
 def every_kind():

@@ -5,12 +5,9 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-from tiewise.engine.random import generator
-from tiewise.engine.work import Runner, fix_seed
-from tiewise.errors import InputError
+from tiewise.engine.work import Runner
 from tiewise.models.ergm.api import ergm
-from tiewise.models.estimates import Estimates
-from tiewise.models.meta import MetaAnalysis, fit_each, meta_analysis
+from tiewise.models.meta import MetaAnalysis, pool_groups
 from tiewise.network import Network, Panel
 from tiewise.terms.custom import with_own_terms
 
@@ -31,17 +28,7 @@ def ergm_by_group(
 
     The result names each group that could not be fitted, with the reason, and keeps the others' ``fits``.
     """
-    seed, runner = fix_seed(seed), Runner(threads, executor)
     groups: Any = net.split() if isinstance(net, Network | Panel) else net
     groups = dict(enumerate(groups, 1)) if isinstance(groups, list | tuple) else groups
-    if not isinstance(groups, Mapping) or len(groups) < 2:
-        raise InputError("Pooling needs two or more groups: a network with groups, or a list or a dict of networks.")
-    model = {"constraints": constraints, "offset_coef": offset_coef, "taper": taper, "method": method}
-    seeds = generator(seed).integers(2**31, size=len(groups)).tolist()
-    units = {name: (part, formula, own) for (name, part), own in zip(groups.items(), seeds, strict=True)}
-    fits = fit_each(with_own_terms(partial(_fit_group, **model)), units, runner)
-    return meta_analysis(fits, seed=seed)
-
-
-def _fit_group(net: Network | Panel, formula: str, seed: int, **model: Any) -> Estimates:
-    return ergm(net, formula, seed=seed, threads=1, **model)
+    fit = partial(ergm, formula=formula, constraints=constraints, offset_coef=offset_coef, taper=taper, method=method)
+    return pool_groups(with_own_terms(fit), groups, seed, Runner(threads, executor))

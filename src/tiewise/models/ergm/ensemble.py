@@ -7,9 +7,9 @@ import numpy as np
 from tiewise.engine import progress
 from tiewise.engine.random import stream
 from tiewise.engine.work import Runner
+from tiewise.models.checkpoint import Journal
 from tiewise.models.discrete import Mask, Vector
 from tiewise.models.ergm.chain import Law, Walker
-from tiewise.models.ergm.checkpoint import Journal
 from tiewise.models.ergm.series import correlation_time
 from tiewise.models.ergm.space import Space
 from tiewise.network.pairs import Pairs
@@ -101,7 +101,11 @@ class Ensemble:
         units = [
             (law, ties, (*self.path, self.rounds, k), count, interval, bounds) for k, ties in enumerate(self.states)
         ]
-        results = self.journal.recall(self.path, lambda: self.runner.map(walk, units, small=steps < _SMALL_ROUND))
+        results = self.journal.recall(
+            self.path,
+            lambda: self.runner.map(walk, units, small=steps < _SMALL_ROUND),
+            lighten=lambda done: [(series, ties[:0].copy()) for series, ties in done],
+        )
         self.states = [ties for _, ties in results]
         for series, _ in results:
             if len(series) < count:

@@ -1,6 +1,5 @@
 """From a design to a fit."""
 
-import hashlib
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -8,12 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-import tiewise
 from tiewise.engine import progress
 from tiewise.engine.blas import serial_blas
 from tiewise.engine.work import Runner
+from tiewise.models.checkpoint import open_journal
 from tiewise.models.discrete import spread
-from tiewise.models.ergm.checkpoint import open_journal
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.estimate import Estimate, estimate
 from tiewise.models.ergm.fit import ERGMFit
@@ -42,7 +40,7 @@ def fit_design(
         design.require_fixed_decays("a tapered fit")
     with progress.task("Fitting"):
         problem = pose(design, allowed, offset_coef)
-        with open_journal(checkpoint, seed, lambda: _fingerprint(problem, taper)) as journal:
+        with open_journal(checkpoint, seed, lambda: _inputs(problem, taper)) as journal:
             simulated = problem.free.any() and (taper or not problem.exact)
             found = estimate(problem, taper, runner, journal) if simulated else None
     problem, names, free = found.problem if found else problem, design.names, problem.free
@@ -93,11 +91,10 @@ def _simulation_fields(found: Estimate) -> dict[str, Any]:
     return fields
 
 
-def _fingerprint(problem: Problem, taper: bool) -> str:
-    space, digest = problem.space, hashlib.sha256()
-    digest.update(repr((tiewise.__version__, problem.design.names, taper, space.constraints.fixed)).encode())
+def _inputs(problem: Problem, taper: bool) -> list[Any]:
+    """Return all that a checkpoint must share with the fit that resumes from it."""
+    space = problem.space
     arrays: list[Any] = [space.net.pairs, space.net.missing, space.net.group_codes, space.listed, space.kinds.open]
     arrays += [space.constraints.caps, problem.start.round(6), *problem.design.all_tables.products.values()]
-    for array in arrays + [part.table for part, _ in space.tables.parts]:
-        digest.update(np.ascontiguousarray(array).tobytes())
-    return digest.hexdigest()
+    arrays += [part.table for part, _ in space.tables.parts]
+    return [problem.design.names, taper, space.constraints.fixed, *map(np.asarray, arrays)]

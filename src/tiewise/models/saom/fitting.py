@@ -1,18 +1,20 @@
 """Fit an actor-oriented model to a panel, or to each of its groups."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tiewise.engine import progress
-from tiewise.engine.random import generator
-from tiewise.engine.work import Runner, fix_seed
+from tiewise.engine.work import Runner
 from tiewise.errors import InputError, some
-from tiewise.models.meta import MetaAnalysis, fit_each, meta_analysis
+from tiewise.models.checkpoint import open_journal
+from tiewise.models.meta import MetaAnalysis, pool_groups
+from tiewise.models.saom.covariates import Values
 from tiewise.models.saom.estimation import estimate
 from tiewise.models.saom.fit import SAOMFit
 from tiewise.models.saom.moments import Sampler
@@ -32,6 +34,7 @@ def saom(
     seed: int | None = None,
     threads: int | None = None,
     executor: Executor | None = None,
+    checkpoint: str | PathLike[str] | None = None,
 ) -> SAOMFit:
     """Fit a stochastic actor-oriented model (Snijders, 2001; Snijders, Steglich and Schweinberger, 2007).
 
@@ -43,11 +46,12 @@ def saom(
         behavior: The effects on each behaviour, such as ``{"alcohol": "linear + quad + avAlt"}``.
         max_outdegree: The most ties that an actor could name.
         fixed: Coefficients to hold at given values, by label.
+        checkpoint: A file in which progress is kept. The same call resumes from it.
 
     Raises:
         EstimationError: If the model is not identified, diverges, or has too little change to go on.
     """
-    seed, runner = fix_seed(seed), Runner(threads, executor)
+    runner = Runner(threads, executor)
     with progress.task("Fitting the actor-oriented model"):
         spec = Specification(panel, network, behavior, max_outdegree)
         held = held_by_data(spec, spec.given({} if fixed is None else fixed, "fixed"))
@@ -55,8 +59,9 @@ def saom(
             raise InputError(
                 "Every parameter is fixed, so there is nothing to estimate. To simulate, use SAOM.of(...)."
             )
-        sampler = Sampler(spec, seed, runner)
-        solution = estimate(sampler, np.where(wanted, first_guess(spec), spec.to_theta(held.coef)), wanted)
+        start = np.where(wanted, first_guess(spec), spec.to_theta(held.coef))
+        with open_journal(checkpoint, seed, lambda: _inputs(spec, held.coef)) as journal:
+            solution = estimate(sampler := Sampler(spec, journal, runner), start, wanted)
     free, notes = solution.pooled.free, [*spec.covariates.notes, *held.notes]
     if (wanted & ~free).any():
         notes.append(f"No finite rate explains the change for {some(spec.labels[wanted & ~free], 20)}: held high.")
@@ -70,7 +75,7 @@ def saom(
         mc_error=pd.Series(solution.mc_error * slope, estimated, name="mc_error").reindex(spec.labels, fill_value=0.0),
         words=spec.words,
         se_kind="method of moments",
-        seed=seed,
+        seed=journal.seed,
         targets=pd.Series(spec.targets, spec.labels, name="target"),
         t_ratios=pd.Series(solution.confirmed.t_ratios, estimated, name="t_ratio").reindex(spec.labels),
         convergence=solution.confirmed.ratio,
@@ -96,13 +101,14 @@ def saom_by_group(
 
     The result names each group that could not be fitted, with the reason, and keeps the others' ``fits``.
     """
-    seed, runner = fix_seed(seed), Runner(threads, executor)
     groups = panel if isinstance(panel, Mapping) else checked(panel).split()
-    fit = partial(_fit_group, network=network, behavior=behavior, max_outdegree=max_outdegree, fixed=fixed)
-    seeds = generator(seed).integers(2**31, size=len(groups))
-    units = {name: (part, int(own)) for (name, part), own in zip(groups.items(), seeds, strict=True)}
-    return meta_analysis(fit_each(fit, units, runner), seed=seed)
+    fit = partial(saom, network=network, behavior=behavior, max_outdegree=max_outdegree, fixed=fixed)
+    return pool_groups(fit, groups, seed, Runner(threads, executor))
 
 
-def _fit_group(panel: Panel, seed: int, **model: Any) -> SAOMFit:
-    return saom(panel, seed=seed, threads=1, **model)
+def _inputs(spec: Specification, held: Values) -> Iterator[Any]:
+    """Yield all that a checkpoint must share with the fit that resumes from it."""
+    yield from (list(spec.labels), spec.max_outdegree, held, spec.period_targets)
+    for plan in spec.plans:
+        yield from (plan.start, plan.programs.code, plan.programs.weights, *plan.variables.values(), *plan.masks)
+        yield from (part for layer in plan.layers for part in (layer.pairs, layer.values))

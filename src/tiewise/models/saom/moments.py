@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tiewise.engine.random import stream
 from tiewise.engine.work import Runner, split
+from tiewise.models.checkpoint import Journal
 from tiewise.models.saom.covariates import Values
 from tiewise.models.saom.plan import Plan
 from tiewise.models.saom.simulator import Simulator, expected_turns
@@ -40,7 +41,7 @@ class Sampler:
     """Draws blocks, each from random streams that no other has."""
 
     spec: Specification
-    seed: int
+    journal: Journal
     runner: Runner
     total: int = 0
 
@@ -49,9 +50,10 @@ class Sampler:
         turns = sum(expected_turns(plan, theta[at]) + plan.n for plan, at in zip(spec.plans, spec.index, strict=True))
         sizes = split(count, int(np.clip(count * turns // _TURNS_PER_UNIT // 2 * 2, least_blocks, 16)), least_each=8)
         shared = spec.plans, spec.index, spec.period_targets, theta
-        units = [(*shared, size, self.seed, self.total + k) for k, size in enumerate(sizes)]
+        units = [(*shared, size, self.journal.seed, self.total + k) for k, size in enumerate(sizes)]
         self.total += count
-        return self.runner.map(_block, units, small=count * turns < _TURNS_PER_UNIT // 4)
+        small = count * turns < _TURNS_PER_UNIT // 4
+        return self.journal.recall(self.total, lambda: self.runner.map(_block, units, small=small))
 
 
 def _block(

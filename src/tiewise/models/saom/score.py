@@ -16,6 +16,7 @@ from tiewise.engine import progress
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner
 from tiewise.errors import EstimationError, InputError, some
+from tiewise.models.checkpoint import Journal
 from tiewise.models.saom.covariates import Values
 from tiewise.models.saom.diagnosis import unidentified
 from tiewise.models.saom.equations import Equations, Mask
@@ -89,7 +90,7 @@ def _joint(moments: Moments, estimated: Values, tested: Values, seed: int) -> tu
 
 def _sampler(spec: Specification, seed: int, runner: Runner) -> Sampler:
     """Draw from other streams than a fit with the same seed."""
-    return Sampler(spec, int(generator(seed).integers(2**63)), runner)
+    return Sampler(spec, Journal(int(generator(seed).integers(2**63))), runner)
 
 
 def score_test(model: SAOM, free: Mask, effects: Sequence[str], seed: int, runner: Runner) -> ScoreTest:
