@@ -12,7 +12,7 @@ from shared_data import network
 
 import tiewise as tw
 from tiewise.engine.random import stream
-from tiewise.models.ergm import chain, controls, space
+from tiewise.models.ergm import chain, controls, fringe, space
 from tiewise.models.ergm.constraints import Constraints, read_constraints
 from tiewise.models.ergm.series import variance_of_mean
 from tiewise.terms.design import build
@@ -127,6 +127,21 @@ def test_tapered_chain(constraints):
     values = statistics(PLAIN, CIRCUIT, graphs)
     law = chain.Law(space.Space.of(build(PLAIN, CIRCUIT), read_constraints(PLAIN, constraints)), theta, taper, centre)
     assert_distribution(walk(law), graphs, values @ theta - (values - centre) ** 2 @ taper)
+
+
+@pytest.mark.parametrize("tapered", [False, True])
+@pytest.mark.parametrize("case", ["undirected", "groups", "cap", "blocks", "forced"])
+def test_bursts_keep_the_exact_distribution(case, tapered, monkeypatch):
+    forced = tiny(5, KITE, False, forced=[(0, 1)], impossible=[(3, 4)]), CIRCUIT, None, None, None
+    net, formula, _, constraints, keep = CASES.get(case, forced)
+    graphs = all_graphs(net, keep or (lambda ties: True))
+    values, theta = statistics(net, formula, graphs), np.array([-2.5, 0.6, 1.6])
+    taper, centre = np.array([0.1, 0.2, 0.05]) * tapered, np.array([4.0, 1, 3])
+    monkeypatch.setattr(chain.Law, "move", staticmethod(fringe.toggle_ties_and_fringe))
+    # Paces this high leave the bursts nearly all the work, and make the load vary.
+    monkeypatch.setattr(fringe, "paces", lambda _: np.array([30.0, 0, 90, 10, 40, 0]))
+    law = chain.Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), theta, taper, centre)
+    assert_distribution(walk(law, 8000), graphs, values @ theta - (values - centre) ** 2 @ taper)
 
 
 def test_chain_given_the_observed_pairs():

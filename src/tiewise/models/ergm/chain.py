@@ -1,5 +1,6 @@
 """Run one Markov chain. Its whole state is its ties and its random stream, so a run can go to any worker."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ from tiewise.engine.compile import kernel
 from tiewise.engine.dispatch import address, call
 from tiewise.engine.random import Stream
 from tiewise.models.discrete import HUGE, Vector
+from tiewise.models.ergm import fringe
 from tiewise.models.ergm.constraints import KEPT_DEGREES
 from tiewise.models.ergm.moves import exchange_ties, move_ties, toggle_ties
 from tiewise.models.ergm.space import Space
@@ -32,6 +34,16 @@ class Law:
     theta: Vector
     taper: Vector = field(default_factory=lambda: np.zeros(0))
     centre: Vector = field(default_factory=lambda: np.zeros(0))
+
+    @cached_property
+    def move(self) -> Callable[[Chain, int], None]:
+        """The move for the space. Nodes get their own too if the dyadic terms alone would give next to no ties."""
+        space = self.space
+        if space.structure[0] and not (space.net.directed or space.constraints.fixed):
+            unaided = expit(space.kinds.log_odds(self.theta, False)) @ space.sizes
+            if unaided < 0.01 * len(space.free_ties):
+                return fringe.toggle_ties_and_fringe
+        return _MOVES[space.constraints.fixed]
 
     @cached_property
     def fields(self) -> dict[str, Any]:
@@ -68,6 +80,8 @@ class Law:
             "guide": np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
             "closing": 0.7 * closed**0.5 * (1 - 0.4 * returned),
             "returning": 0.4 * returned,
+            "paces": fringe.paces(2 * len(space.free_ties) / n),
+            "sweep": space.sweep,
         }
 
 
@@ -101,7 +115,7 @@ class Walker:
 
     def __init__(self, law: Law, ties: Pairs, rng: Stream, bounds: tuple[int, int] = (0, 2**62)) -> None:
         self.law, self.rng, self.bounds = law, rng, bounds
-        self.move = address(_MOVES[law.space.constraints.fixed], Chain, int)
+        self.move = address(law.move, Chain, int)
         self._load(np.concatenate([law.space.fixed_ties, ties]), 0)
 
     def _load(self, ties: Pairs, clock: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tiewise.engine.compile import inner
-from tiewise.engine.graph import add, degree, has, member, remove
+from tiewise.engine.graph import degree, has
 from tiewise.engine.random import below, uniform
 from tiewise.models.ergm.constraints import IN, OUT
 from tiewise.models.ergm.state import (
@@ -18,6 +18,7 @@ from tiewise.models.ergm.state import (
     drop_tie,
     halts,
     kind_of,
+    list_ties,
     log_odds,
     penalty,
     proposal_chance,
@@ -25,7 +26,9 @@ from tiewise.models.ergm.state import (
     put_tie,
     random_member,
     record,
+    set_tie,
     tie_at,
+    weigh,
 )
 
 
@@ -65,15 +68,6 @@ def toggle_ties(c: Chain, until: int) -> None:
             record(c, i, j, kind, -sign)
 
 
-@inner
-def _weigh(c: Chain, i: int, j: int, present: int) -> float:
-    """Record a pair's toggle in the statistics, but not in the graph, and return the gain in log-probability."""
-    kind, sign = kind_of(c, i, j), 1.0 - 2 * present
-    gain = sign * log_odds(c, i, j, kind, present)
-    record(c, i, j, kind, sign)
-    return gain
-
-
 def move_ties(c: Chain, until: int) -> None:
     """Keep the number of ties: remove a random free one, then add one proposed in the graph without it."""
     yes, no = np.int64(1), np.int64(0)
@@ -82,12 +76,12 @@ def move_ties(c: Chain, until: int) -> None:
         slot = c.fixed + below(c.rng, c.counters[TIES] - c.fixed)
         a, b = tie_at(c, slot)
         copy(c.statistics, c.saved)
-        gain = penalty(c) + _weigh(c, a, b, yes)
+        gain = penalty(c) + weigh(c, a, b, yes)
         drop_tie(c, slot)
         i, j = propose_pair(c, uniform(c.rng))
         moved = can_add(c, i, j)
         if moved:
-            gain += _weigh(c, i, j, no)
+            gain += weigh(c, i, j, no)
             forward = proposal_chance(c, i, j, kind_of(c, i, j), no)
             moved = accepts(c, gain - penalty(c), forward, proposal_chance(c, a, b, kind_of(c, a, b), no))
         if not moved:
@@ -123,12 +117,7 @@ def exchange_ties(c: Chain, until: int) -> None:
             for k in range(3):
                 pending[3 + k, 0], pending[3 + k, 1] = pending[k, 1], pending[k, 0]
             _try_exchange(c, np.int64(3))
-    slot = 0
-    for i in range(g.n):
-        for place in range(degree(g, i)):
-            if g.back or i < member(g, i, place):
-                c.ties[slot, 0], c.ties[slot, 1] = i, member(g, i, place)
-                slot += 1
+    list_ties(c)
 
 
 @inner
@@ -138,12 +127,13 @@ def _try_exchange(c: Chain, count: int) -> None:
     gain, forward = penalty(c), _exchange_chance(c, count, count)
     for k in range(2 * count):
         i, j = _pending(c, k)
-        gain += _weigh(c, i, j, np.int64(k < count))
-        _set(c, k, k >= count)
+        gain += weigh(c, i, j, np.int64(k < count))
+        set_tie(c, i, j, np.int64(k >= count))
     if not accepts(c, gain - penalty(c), forward, _exchange_chance(c, np.int64(0), count)):
         copy(c.saved, c.statistics)
         for k in range(2 * count - 1, -1, -1):
-            _set(c, k, k < count)
+            i, j = _pending(c, k)
+            set_tie(c, i, j, np.int64(k < count))
 
 
 @inner
@@ -167,12 +157,3 @@ def _replaceable(c: Chain, i: int, j: int) -> Any:
 def _pending(c: Chain, k: int) -> tuple[Any, Any]:
     i, j = np.int64(c.pending[k, 0]), np.int64(c.pending[k, 1])
     return (i, j) if c.graph.back else (min(i, j), max(i, j))
-
-
-@inner
-def _set(c: Chain, k: int, tied: bool) -> None:
-    i, j = _pending(c, k)
-    if tied:
-        add(c.graph, i, j)
-    else:
-        remove(c.graph, i, j)

@@ -65,6 +65,9 @@ class Chain(Record):
     closing: float
     returning: float
     """The shares of proposed pairs that close a two-path and that return a tie."""
+    sweep: int
+    paces: Floats
+    """By degree, the steps that a node of the fringe gets to itself."""
 
 
 @inline
@@ -171,6 +174,15 @@ def record(c: Chain, i: int, j: int, kind: int, sign: float) -> None:
 
 
 @inner
+def weigh(c: Chain, i: int, j: int, present: int) -> float:
+    """Record a pair's toggle in the statistics, but not in the graph, and return the gain in log-probability."""
+    kind, sign = kind_of(c, i, j), 1.0 - 2 * present
+    gain = sign * log_odds(c, i, j, kind, present)
+    record(c, i, j, kind, sign)
+    return gain
+
+
+@inner
 def penalty(c: Chain) -> float:
     total = 0.0
     for k in range(len(c.taper)):
@@ -206,11 +218,31 @@ def drop_tie(c: Chain, slot: int) -> None:
     c.ties[np.uint64(slot), 0], c.ties[np.uint64(slot), 1] = tie_at(c, c.counters[TIES])
 
 
+@inner
+def set_tie(c: Chain, i: int, j: int, tied: int) -> None:
+    """Add or remove a tie in the graph alone. ``list_ties`` brings the list up to date."""
+    if tied:
+        add(c.graph, i, j)
+    else:
+        remove(c.graph, i, j)
+
+
+@inner
+def list_ties(c: Chain) -> None:
+    g, slot = c.graph, c.fixed
+    for i in range(g.n):
+        for place in range(degree(g, i)):
+            j = member(g, i, place)
+            if (g.back or i < j) and (c.fixed == 0 or is_free(c, i, j)):
+                c.ties[slot, 0], c.ties[slot, 1] = i, j
+                slot += 1
+
+
 @inline
 def halts(c: Chain) -> bool:
     """Say, after a step, whether the chain has run away or out of room."""
     count = c.counters[TIES]
-    if count < c.fewest or count > c.most or count == len(c.ties) or crowded(c.graph):
+    if count < c.fewest or count > c.most or count + 2 > len(c.ties) or crowded(c.graph):
         c.counters[HALT] = 1
         return True
     return False
