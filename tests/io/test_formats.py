@@ -126,7 +126,7 @@ def test_the_users_direction_never_silently_overrides_the_files(file):
         ("a.dl", "dl n=2\n0 1 1 0\n", "Line 2: expected"),
         ("a.dl", "dl n=2 format=el1 labels embedded data:\na b\nb c\n", "Line 3: 'c'"),
         ("a.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n", "Matrix Market"),
-        ("a.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "undefined target"),
+        ("a.gml", "graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not declared"),
         ("a.gml", "graph [ " + "a [ " * 5000, "GML"),
         ("a.graphml", "<graphml><graph>", "line 1"),
         ("a.graphml", '<graphml><graph><node id="a"/><node id="a"/></graph></graphml>', "repeated: 'a'"),

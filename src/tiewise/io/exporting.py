@@ -32,7 +32,7 @@ def export(net: Network, to: str, *, absent: float | None = None, forced: float 
     the edge list and the node table.
     """
     net = one_network(net)
-    graphs: dict[str, Callable[[Network], Any]] = {"networkx": to_networkx, "igraph": _to_igraph}
+    graphs: dict[str, Callable[[Network], Any]] = {"networkx": _to_networkx, "igraph": _to_igraph}
     if to in graphs:
         if absent is not None or forced is not None:
             raise InputError("The codes absent= and forced= are for matrices. A graph keeps its masks without them.")
@@ -79,7 +79,8 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return rows
 
 
-def _with_modes(net: Network, name: str, kind: type) -> pd.DataFrame:
+def with_modes(net: Network, name: str, kind: type) -> pd.DataFrame:
+    """Return the node table, with the modes of a two-mode network as an attribute."""
     if not net.two_mode:
         return net.nodes
     if name in net.node_table:
@@ -87,11 +88,11 @@ def _with_modes(net: Network, name: str, kind: type) -> pd.DataFrame:
     return net.nodes.assign(**{name: (np.arange(net.n_nodes) >= net.first_mode).astype(kind)})
 
 
-def to_networkx(net: Network) -> Any:
+def _to_networkx(net: Network) -> Any:
     import networkx as nx
 
     graph = (nx.DiGraph if net.directed else nx.Graph)(**{EXTRAS: extras.dumped(net)})
-    graph.add_nodes_from(zip(net.labels.tolist(), _records(_with_modes(net, "bipartite", int)), strict=True))
+    graph.add_nodes_from(zip(net.labels.tolist(), _records(with_modes(net, "bipartite", int)), strict=True))
     ends = net.labels.to_numpy(object)[net.pairs].T.tolist()
     graph.add_edges_from(zip(*ends, _records(net.tie_attributes), strict=True))
     return graph
@@ -113,6 +114,6 @@ def _to_igraph(net: Network) -> Any:
         net.pairs.tolist(),
         net.directed,
         graph_attrs={EXTRAS: extras.dumped(net)},
-        vertex_attrs=columns(_with_modes(net, "type", bool)) | {"name": net.labels.astype(str).tolist()},
+        vertex_attrs=columns(with_modes(net, "type", bool)) | {"name": net.labels.astype(str).tolist()},
         edge_attrs=columns(net.tie_attributes),
     )

@@ -1,6 +1,8 @@
 """Telling what a source is, and handing it to its reader."""
 
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -9,7 +11,7 @@ import pandas as pd
 
 from tiewise.errors import InputError
 from tiewise.io import files
-from tiewise.io.formats import dl, graphs, market, markup, pajek, statnet
+from tiewise.io.formats import dl, gml, graphs, market, markup, pajek, statnet
 from tiewise.io.options import LAYOUTS, Options, choose
 from tiewise.io.tables import delimited, grid, nodes, ties, workbook
 from tiewise.network.join import LABEL_COLUMNS, has_own_index
@@ -23,6 +25,19 @@ _TABLE_OPTIONS = ("header", "columns", "decimal", "wave")
 Relations = Mapping[str, Callable[[], Listing]]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the search for reference cycles. Parsers make none, and it would take half of their time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def listings(source: Any, options: Options, table: pd.DataFrame | None = None) -> dict[Any, Listing]:
     """Return what the source lists: each wave by its name, or the one network under the key None."""
     found = _from_file(source, options) if files.is_path(source) else _from_memory(source, options)
@@ -58,7 +73,7 @@ def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
         return markup.read_graphml(data) if kind == "graphml" else _one(markup.read_gexf, data)
     text, notes = files.decode(data, options.encoding)
     del data
-    tests = {"pajek": pajek.is_pajek, "dl": dl.is_dl, "mtx": market.is_market, "gml": markup.is_gml}
+    tests = {"pajek": pajek.is_pajek, "dl": dl.is_dl, "mtx": market.is_market, "gml": gml.is_gml}
     kind = kind or next((name for name, test in tests.items() if test(text)), _BY_SUFFIX.get(suffix))
     # Siena and PNet users also call a plain matrix .net.
     if kind in (None, *LAYOUTS) or (suffix == ".net" and "*" not in text):
@@ -67,7 +82,7 @@ def _from_file(path: files.FilePath, options: Options) -> grid.Grid | Relations:
         "pajek": lambda: pajek.read(text),
         "dl": lambda: dl.read(text, options.modes_by_axis),
         "mtx": lambda: _one(market.read, text, options.modes_by_axis),
-        "gml": lambda: _one(markup.read_gml, text),
+        "gml": lambda: _one(gml.read, text),
     }
     return {name: lambda read=read: read().noting(*notes) for name, read in readers[kind]().items()}
 

@@ -1,6 +1,5 @@
 """Writing a network as CSV, GraphML or Pajek."""
 
-import io
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,8 +11,9 @@ import pandas as pd
 
 from tiewise.errors import InputError, TiewiseError, suggest
 from tiewise.io import files
-from tiewise.io.exporting import export, one_network, to_networkx
-from tiewise.io.formats.common import plain, unique_name
+from tiewise.io.exporting import export, one_network
+from tiewise.io.formats.common import unique_name
+from tiewise.io.graphml_text import graphml_text
 from tiewise.io.pajek_text import pajek_text
 from tiewise.io.reading import read
 from tiewise.io.tables.grid import cell_text
@@ -61,7 +61,7 @@ def write(
         if tabular:
             options = _write_tables(net, draft, table, kind)
         else:
-            draft.write_bytes(_graphml(net) if kind == "graphml" else pajek_text(net, suffix != ".net").encode())
+            draft.write_bytes((graphml_text(net) if kind == "graphml" else pajek_text(net, suffix != ".net")).encode())
             options = {"encoding": "utf_8"}
         if not lossy and (lost := _lost(net, lambda: read(draft, table, format=kind, **options), str(draft))):
             remedy = "Give nodes= a second file for the node table, use" if tabular and nodes is None else "Use"
@@ -104,19 +104,6 @@ def _write_tables(net: Network, path: Path, nodes: Path | None, kind: str) -> di
     if nodes is not None:
         _write_csv(table.reset_index(names=unique_name("id", table.columns)), nodes, na_rep="NA")
     return options | {"group": net.group if nodes else None}
-
-
-def _graphml(net: Network) -> bytes:
-    import networkx as nx
-
-    def simple(table: pd.DataFrame) -> pd.DataFrame:
-        mixed = [name for name, values in table.items() if not pd.api.types.is_numeric_dtype(values.dtype)]
-        return table.assign(**{str(name): plain(table[name].astype(object)) for name in mixed})
-
-    graph = to_networkx(replace(net, node_table=simple(net.node_table), tie_table=simple(net.tie_attributes)))
-    buffer = io.BytesIO()
-    nx.write_graphml_xml(graph, buffer)
-    return buffer.getvalue()
 
 
 def _lost(net: Network, read_back: Callable[[], Network], draft: str) -> str | None:

@@ -67,13 +67,19 @@ def named(listing: Listing, names: pd.Series) -> Listing:
     )
 
 
+def named_by(listing: Listing, name: str | None) -> Listing:
+    """Label the nodes by an attribute, if they have it."""
+    return named(listing, listing.nodes[name].reset_index(drop=True)) if name in listing.nodes else listing
+
+
 def unlabelled(count: int) -> pd.DataFrame:
     return pd.DataFrame(index=numbered(count))
 
 
-def frame(records: Iterable[Mapping[Any, Any]], length: int) -> pd.DataFrame:
-    """Return attribute dicts as columns of numbers, truth values or text."""
-    table = pd.DataFrame(list(records), index=pd.RangeIndex(length)).rename(columns=str)
+def frame(given: Iterable[Mapping[Any, Any]] | dict[str, list[Any]], length: int) -> pd.DataFrame:
+    """Return a dict of attributes for each row, or a dict of lists, as columns of numbers, truth values or text."""
+    cells = given if isinstance(given, dict) else rows if any(rows := list(given)) else None
+    table = pd.DataFrame(cells, index=pd.RangeIndex(length)).rename(columns=str)
     return table.assign(**{name: plain(table[name]) for name in table.columns[table.dtypes == np.dtype(object)]})
 
 

@@ -1,35 +1,54 @@
-"""The graphs of NetworkX and igraph."""
+"""Graphs whose nodes and ties carry attributes by name, such as those of NetworkX and igraph."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tiewise.errors import InputError, some
 from tiewise.io.formats import common
 from tiewise.io.formats.common import EXTRAS
 from tiewise.network.labels import as_labels, distinct
 from tiewise.network.listing import VALUE, Listing
 from tiewise.network.settle import VALUE_COLUMNS
 
+Values = dict[str, Any]
+
+
+def from_records(ids: list[Any], ends: list[Any], nodes: Iterable[Values], ties: Iterable[Values]) -> Listing:
+    """List nodes by their ids, and ties by the ids of their ends, which stand in one flat list."""
+    index, wanted = (pd.Index(given, dtype=object, tupleize_cols=False) for given in (ids, ends))
+    if len(repeated := index[index.duplicated() | index.isna()].unique()):
+        raise InputError(f"Node ids are missing or repeated: {some(repeated)}. Give each node an id of its own.")
+    positions = index.get_indexer(wanted)
+    if len(unknown := wanted[positions < 0]):
+        raise InputError(
+            f"Some edges lead to nodes that are not declared: {some(unknown)}. Add them, or correct the ids."
+        )
+    table = common.frame(nodes, len(ids)).set_axis(distinct(as_labels(index), "The graph"))
+    return Listing(table, positions.astype(np.int32).reshape(-1, 2), common.frame(ties, len(ends) // 2))
+
 
 def from_networkx(graph: Any) -> Listing:
     """The node attribute ``bipartite`` gives two modes, as in NetworkX."""
-    position = {node: k for k, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
     node_default, edge_default = (graph.graph.get(f"{kind}_default", {}) for kind in ("node", "edge"))
-    nodes = common.frame(({**node_default, **data} for _, data in graph.nodes(data=True)), len(position))
-    ties = common.frame(({**edge_default, **data} for *_, data in edges), len(edges))
-    ends = np.array([(position[u], position[v]) for u, v, _ in edges], np.int32).reshape(-1, 2)
-    nodes = nodes.set_axis(distinct(as_labels(pd.Series(list(position), dtype=object)), "The graph"))
-    listing = Listing(nodes, ends, ties, graph.is_directed(), extras=common.extras(graph.graph.get(EXTRAS)))
-    return finished(listing, "bipartite")
+    nodes = ({**node_default, **data} for _, data in graph.nodes(data=True))
+    ends: list[Any] = []
+    ties = []
+    for sender, receiver, data in graph.edges(data=True):
+        ends += sender, receiver
+        ties.append({**edge_default, **data} if edge_default else data)
+    listing, extras = from_records(list(graph), ends, nodes, ties), common.extras(graph.graph.get(EXTRAS))
+    return finished(replace(listing, directed=graph.is_directed(), extras=extras), "bipartite")
 
 
 def from_igraph(graph: Any) -> Listing:
     """The vertex attribute ``name`` gives the labels and a true-or-false ``type`` two modes, as in igraph."""
-    nodes = common.frame((vertex.attributes() for vertex in graph.vs), graph.vcount())
-    ties = common.frame((edge.attributes() for edge in graph.es), graph.ecount())
+    nodes, ties = (
+        common.frame({name: part[name] for name in part.attribute_names()}, len(part)) for part in (graph.vs, graph.es)
+    )
     ends = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2)
     extras = common.extras(graph[EXTRAS] if EXTRAS in graph.attributes() else None)
     names = nodes.pop("name") if "name" in nodes else pd.Series()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -22,15 +23,17 @@ _SKIPPED = ("permutation", "cluster", "hierarchy", "description")
 _HEADING = re.compile(r"\*\s*([A-Za-z]*)\s*(.*)")
 _RELATION = re.compile(r':\s*(\d{1,9})\s*(?:"([^"]*)"|(\S.*))?')
 _PREFIX = re.compile(r"(\d{1,9})\s*:\s*(.*)")
+_PLAIN = [re.compile(rf"(?:[0-9]++[ \t]++[0-9]++{value}\n)++") for value in ("", r"[ \t]++-?[0-9]++(?:\.[0-9]++)?+")]
 
 Lines = list[tuple[int, str]]
+Row = tuple[int, int, float, bool, int]
 
 
 @dataclass
 class _Rows:
     """The ties of one relation, as (sender, receiver, value, is undirected, line)."""
 
-    rows: list[tuple[int, int, float, bool, int]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     name: str = ""
     kinds: set[str] = field(default_factory=set)
 
@@ -152,6 +155,9 @@ def _add_ties(network: _Network, keyword: str, number: int, rest: str, lines: Li
     if keyword == "matrix":
         relation(key).rows += _matrix(network.listing, number, lines)
         return []
+    if not keyword.endswith("list") and (plain := _plain_ties(lines, count, undirected)):
+        relation(key).rows += plain
+        return []
     for index, (at, line) in enumerate(lines):
         if index and line[0].isalpha() and not any(later[0].isdecimal() for _, later in lines[index:]):
             return [f"Skipped the text from line {at} on, which lists no ties."]
@@ -167,11 +173,26 @@ def _add_ties(network: _Network, keyword: str, number: int, rest: str, lines: Li
     return []
 
 
+def _plain_ties(lines: Lines, count: int, undirected: bool) -> list[Row]:
+    """Read at once a section whose lines all hold two vertices, or all also a value. Any other gives no rows."""
+    text = "".join([line + "\n" for _, line in lines])
+    if not any(pattern.fullmatch(text) for pattern in _PLAIN):
+        return []
+    cells = np.array(text.split(), float).reshape(len(lines), -1)
+    if cells[:, :2].min() < 1 or cells[:, :2].max() > count or not np.isfinite(cells).all():
+        return []
+    ends, values = (
+        (cells[:, :2].astype(int) - 1).T.tolist(),
+        cells[:, 2].tolist() if cells.shape[1] > 2 else repeat(1.0),
+    )
+    return list(zip(*ends, values, repeat(undirected), (at for at, _ in lines)))
+
+
 def _is_parameter(word: str) -> bool:
     return word[0] == "[" or word.lower() in ("c", "w", "p", "s", "a", "ap", "l", "lp", "lc", "lr", "la", "fos")
 
 
-def _matrix(listing: Listing, number: int, lines: Lines) -> list[tuple[int, int, float, bool, int]]:
+def _matrix(listing: Listing, number: int, lines: Lines) -> list[Row]:
     first, count = listing.first_mode, len(listing.nodes)
     height, width = (first, count - first) if first else (count, count)
     check_cells(height, width)
