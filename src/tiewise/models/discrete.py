@@ -6,15 +6,16 @@ terms that separate the states get an infinite coefficient while the rest are fi
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from tiewise.engine import progress
 from tiewise.engine.blas import serial_blas
 from tiewise.errors import EstimationError, some
+from tiewise.models.squares import weighted_square
 
 Vector = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -44,19 +45,27 @@ class Choices:
         weights = np.ones(len(outcome)) if weights is None else weights
         return cls([design], np.ones((2, len(outcome)), bool), np.stack([~outcome, outcome]), weights)
 
+    @cached_property
+    def complete(self) -> bool:
+        """Whether each row was seen in just one state."""
+        return np.count_nonzero(self.seen) == len(self.weights)
+
     def scores(self, theta: Vector) -> Vector:
-        return np.stack([np.zeros(len(self.weights)), *(design @ theta for design in self.designs)])
+        scores = np.zeros(self.allowed.shape)
+        for s, design in enumerate(self.designs, 1):
+            scores[s] = design @ theta
+        return scores
 
-    def chances(self, theta: Vector, states: Mask) -> tuple[Vector, Vector]:
-        """Return the probabilities among some states, and the log of each row's total weight."""
-        scores = np.where(states, self.scores(theta), -np.inf)
-        top = scores.max(axis=0)
-        weights = np.exp(scores - top)
-        totals = weights.sum(axis=0)
-        return weights / totals, top + np.log(totals)
-
-    def loglik(self, theta: Vector) -> float:
-        return float(self.weights @ (self.chances(theta, self.seen)[1] - self.chances(theta, self.allowed)[1]))
+    def at(self, theta: Vector) -> "Chances":
+        """Return the likelihood of some coefficients, and the probabilities that they give."""
+        scores = self.scores(theta)
+        data: NDArray[Any]
+        if self.complete:
+            data, seen = self.seen, np.einsum("sr,sr->r", scores, self.seen)
+        else:
+            data, seen = _normalised(scores.copy(), self.seen)
+        model, allowed = _normalised(scores, self.allowed)
+        return Chances(model, data, float(self.weights @ np.subtract(seen, allowed, out=seen)))
 
     def mean(self, chances: Vector) -> Vector:
         return np.sum([(self.weights * chances[s]) @ design for s, design in enumerate(self.designs, 1)], axis=0)
@@ -67,10 +76,26 @@ class Choices:
         for s, design in enumerate(self.designs, 1):
             for t in range(s):
                 if (weights := self.weights * chances[s] * chances[t]).any():
-                    step = design - self.designs[t - 1] if t else design
-                    square = step.T @ (step * weights[:, None])
-                    total += square.toarray() if sparse.issparse(square) else square
+                    total += weighted_square(design - self.designs[t - 1] if t else design, weights)
         return total
+
+
+class Chances(NamedTuple):
+    """Probabilities by state and row: under the model, and given what was seen."""
+
+    model: Vector
+    data: NDArray[Any]
+    loglik: float
+
+
+def _normalised(scores: Vector, states: Mask) -> tuple[Vector, Vector]:
+    """Turn scores, in place, into probabilities among some states. Also return the log of each row's total weight."""
+    np.copyto(scores, -np.inf, where=~states)
+    scores -= (top := scores.max(axis=0))
+    np.exp(scores, out=scores)
+    scores /= (totals := scores.sum(axis=0))
+    top += np.log(totals, out=totals)
+    return scores, top
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +142,27 @@ def invert(square: Vector) -> Vector:
     return np.linalg.pinv(square / units, rcond=1e-14, hermitian=True) / units
 
 
+def _exceeds(square: Vector, least: float) -> bool:
+    """Say whether all eigenvalues of a symmetric matrix, scaled to a unit diagonal, pass a bound."""
+    try:
+        np.linalg.cholesky(square / np.outer(*[_units(square)] * 2) - least * np.eye(len(square)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _solve(square: Vector, target: Vector) -> Vector:
+    """Return ``invert(square) @ target``, and far sooner where every direction has information."""
+    if not _exceeds(square, _SINGULAR):
+        return invert(square) @ target
+    units = _units(square)
+    return np.linalg.solve(square / np.outer(units, units), target / units) / units
+
+
 def null_space(square: Vector) -> Vector:
     """Return, as columns, the combinations without variance. Rows of terms that take no part are 0."""
+    if _exceeds(square, _SINGULAR):
+        return np.zeros((len(square), 0))
     units = _units(square)
     values, vectors = np.linalg.eigh(square / np.outer(units, units))
     null = vectors[:, values < _SINGULAR]
@@ -146,7 +190,7 @@ def maximise(choices: Choices, names: Sequence[str], start: Vector | None = None
     """Maximise the likelihood over the ``free`` coefficients, by default all. The others stay as in ``start``."""
     theta = np.zeros(len(names)) if start is None else start.copy()
     free = np.ones(len(names), bool) if free is None else free.copy()
-    choices = _restricted(choices, choices.chances(theta, choices.allowed)[0] > 0)
+    choices = _restricted(choices, _normalised(choices.scores(theta), choices.allowed)[0] > 0)
     refuse_collinear(_even_covariance(choices, choices.allowed, free), np.array(names)[free].tolist())
     infinite, directions = np.zeros(len(names)), []
     while True:
@@ -159,12 +203,13 @@ def maximise(choices: Choices, names: Sequence[str], start: Vector | None = None
         infinite[fresh] = np.copysign(np.inf, direction[fresh])
         directions.append(direction)
         free = free & ~_redundant(null)
-    information = _derivatives(choices, theta)[2][np.ix_(free, free)]
-    if len(information) and np.linalg.eigvalsh(information / np.outer(*[_units(information)] * 2))[0] < 1e-13:
+    best = choices.at(theta)
+    information = _derivatives(choices, best)[2][np.ix_(free, free)]
+    if not _exceeds(information, 1e-13):
         refuse_collinear(information, np.array(names)[free].tolist())
     # An earlier direction outranks the later ones.
     escape = sum((HUGE / 10.0**rank * direction for rank, direction in enumerate(directions)), np.zeros(len(theta)))
-    return Solution(theta + escape, free, infinite, information, choices.loglik(theta), escape)
+    return Solution(theta + escape, free, infinite, information, best.loglik, escape)
 
 
 def _restricted(choices: Choices, kept: Mask) -> Choices:
@@ -178,30 +223,30 @@ def _even_covariance(choices: Choices, states: Mask, free: Mask) -> Vector:
     return replace(choices, weights=np.ones(len(choices.weights))).covariance(states.astype(float))[np.ix_(free, free)]
 
 
-def _derivatives(choices: Choices, theta: Vector) -> tuple[Vector, Vector, Vector]:
+def _derivatives(choices: Choices, chances: Chances) -> tuple[Vector, Vector, Vector]:
     """Return the score, the information if nothing were missing, and the observed information."""
-    model, data = (choices.chances(theta, states)[0] for states in (choices.allowed, choices.seen))
-    complete = choices.covariance(model)
-    return choices.mean(data - model), complete, complete - choices.covariance(data)
+    complete = choices.covariance(chances.model)
+    observed = complete if choices.complete else complete - choices.covariance(chances.data)
+    return choices.mean(chances.data - chances.model), complete, observed
 
 
 def _newton(choices: Choices, theta: Vector, free: Mask) -> Vector:
-    loglik, among = choices.loglik(theta), np.ix_(free, free)
+    chances, among = choices.at(theta), np.ix_(free, free)
     for _ in range(500):
         progress.check()
-        score, complete, observed = _derivatives(choices, theta)
+        score, complete, observed = _derivatives(choices, chances)
         step = np.zeros(len(theta))
-        step[free] = invert(observed[among] + 1e-9 * complete[among]) @ score[free]
+        step[free] = _solve(observed[among] + 1e-9 * complete[among], score[free])
         if step @ score < 0:
-            step[free] = invert(complete[among]) @ score[free]
+            step[free] = _solve(complete[among], score[free])
         if step @ score < 1e-10:
             return theta + step
-        size = 1.0
-        while not (trial := choices.loglik(theta + size * step)) >= loglik and size > 1e-12:
+        size, loglik = 1.0, chances.loglik
+        while not (chances := choices.at(theta + size * step)).loglik >= loglik and size > 1e-12:
             size /= 2
-        if not trial > loglik:  # as high as floats can tell
-            return theta + size * step
-        theta, loglik = theta + size * step, trial
+        theta = theta + size * step
+        if not chances.loglik > loglik:  # as high as floats can tell
+            return theta
     raise EstimationError("The likelihood has no clear maximum. Remove terms that are nearly collinear.")
 
 
@@ -211,8 +256,10 @@ def _separation(choices: Choices, theta: Vector, free: Mask) -> tuple[Mask, Vect
     Return the other states, a direction that lowers each lost state by at least 1 and leaves the others level, and
     the combinations of coefficients that the other states say nothing of.
     """
-    rows, likeliest = np.arange(len(choices.weights)), choices.chances(theta, choices.seen)[0].argmax(axis=0)
-    lost = choices.allowed & (choices.chances(theta, choices.allowed)[0] * choices.weights < _VANISHED)
+    chances = choices.at(theta)
+    if not (lost := choices.allowed & (chances.model * choices.weights < _VANISHED)).any():
+        return None
+    rows, likeliest = np.arange(len(choices.weights)), chances.data.argmax(axis=0)
     lost[likeliest, rows] = False
     units = _units(_even_covariance(choices, choices.allowed, free)) if lost.any() else np.zeros(0)
     while lost.any():
