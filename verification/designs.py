@@ -1,13 +1,12 @@
 """Check imputation and the ALAAM against known truth: ``python -m verification.designs [imputation] [alaam]``."""
 
-import argparse
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import tiewise as tw
-from tiewise.results import Summary, Table
+from tiewise.results import Table
+from verification.common import each, main, recovery, scored
 
 N, IMPUTATIONS = 150, 10
 SETTINGS = {
@@ -17,7 +16,7 @@ SETTINGS = {
 }
 
 
-def scored(rows, truth):
+def summarised(rows, truth):
     """Summarise rows of an estimate, a standard error and an interval's ends."""
     estimate, se, low, high = np.array(rows).T
     covered = np.mean((low <= truth) & (truth <= high))
@@ -43,45 +42,32 @@ def homophily_fits(term, coef, silent, rng):
     }
 
 
-def imputation(replicates, rng):
-    table = {}
+def imputation(replicates, seed):
+    table, rng = {}, np.random.default_rng(seed)
     for setting, (term, coef, silent) in SETTINGS.items():
         rows = pd.DataFrame(
             {how: row(fit, 1) for how, fit in homophily_fits(term, coef, silent, rng).items()}
             for _ in range(replicates)
         )
-        table |= {f"{setting}: {how}": scored(rows[how].tolist(), coef[1]) for how in rows}
-    return pd.DataFrame(table).T.rename_axis("homophily coefficient")
+        table |= {f"{setting}: {how}": summarised(rows[how].tolist(), coef[1]) for how in rows}
+    return [Table(pd.DataFrame(table).T.rename_axis("homophily coefficient"), formats={"coverage": ".1%"})]
 
 
-def alaam(replicates, rng):
+def refit_alaam(net, truth, seed):
+    return scored(tw.alaam(net, "y", "density + activity + nodecov('x') + contagion", seed=seed), truth)
+
+
+def alaam(replicates, seed):
     """Outcomes come from a plain Gibbs sampler, a chain for each replicate."""
-    n, truth = 300, np.array([-1, -0.15, 0.5, 0.6])
+    n, truth, rng = 300, [-1, -0.15, 0.5, 0.6], np.random.default_rng(seed)
     net = tw.Bernoulli(n, 5 / n, directed=False).sample(1, seed=1)[0].with_attributes(x=rng.normal(size=n))
     ties, y = tw.export(net, "numpy").astype(float), np.zeros((n, replicates))
     own = truth[0] + truth[1] * ties.sum(axis=1) + truth[2] * net.nodes["x"].to_numpy()
     for i in list(range(n)) * 200:
         y[i] = rng.random(replicates) < expit(own[i] + truth[3] * ties[i] @ y)
-    fits, formula = [], "density + activity + nodecov('x') + contagion"
-    for seed, outcome in enumerate(y.T):
-        try:
-            fits.append(tw.alaam(net.with_attributes(y=outcome), "y", formula, seed=seed, threads=1))
-        except tw.EstimationError:
-            continue
-    table = {name: scored([row(fit, k) for fit in fits], truth[k]) for k, name in enumerate(fits[0].coef.index)}
-    return pd.DataFrame(table).T.assign(failures=replicates - len(fits)).rename_axis("effect")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*")
-    parser.add_argument("--replicates", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=1)
-    asked, parts = parser.parse_args(), {"imputation": imputation, "alaam": alaam}
-    for name in asked.parts or parts:
-        frame = parts[name](asked.replicates, np.random.default_rng(asked.seed))
-        print(tw.render(Summary(name, [Table(frame, formats={"coverage": ".1%"})]), "markdown"), flush=True)
+    units = [(net.with_attributes(y=outcome), truth, seed + k) for k, outcome in enumerate(y.T)]
+    return [recovery({"ALAAM": each(refit_alaam, units)})]
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, imputation, alaam)

@@ -1,9 +1,10 @@
-"""Refit actor-oriented models to panels simulated from known parameters: ``python -m verification.saom``.
+"""Refit actor-oriented models to panels simulated from known parameters.
 
-One scenario has selection and no influence, and the other the reverse. Each replicate fits the model with both.
+python -m verification.saom [network] [one_class] [one_year] [causes] [--replicates 1000] [--seed 1]
+
+With a behaviour, replicates alternate between selection without influence and the reverse. Each fits both.
 """
 
-import argparse
 import re
 
 import numpy as np
@@ -12,108 +13,126 @@ import pandas as pd
 import tiewise as tw
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner
-from tiewise.results import Summary, Table
+from tiewise.models.checkpoint import Journal
+from tiewise.models.saom.equations import Equations
+from tiewise.models.saom.moments import Moments, Sampler
+from tiewise.results import Table
+from verification.common import attempt, each, main, recovery, scored
 
+CLASS, YEAR = 30, 100
 NETWORK, BEHAVIOR = "density + recip + gwespFF + outAct + simX('z')", {"z": "linear + quad + avSim"}
 SELECTION, INFLUENCE = "simX(z)", "z: avSim"
-COMMON = {"rate 1": 3, "rate 2": 3, "density": -1.3, "recip": 1.8, "gwespFF": 1.0, "outAct": -0.12}
-COMMON |= {"z: rate 1": 1.0, "z: rate 2": 1.0, "z: linear": 0.0, "z: quad": -0.05}
-SCENARIOS = {"selection only": {SELECTION: 1.5, INFLUENCE: 0.0}, "influence only": {SELECTION: 0.0, INFLUENCE: 2.5}}
+TIES = {"rate 1": 3, "rate 2": 3, "density": -1.3, "recip": 1.8, "gwespFF": 1.0, "outAct": -0.12}
+SHAPE = {"z: rate 1": 1.0, "z: rate 2": 1.0, "z: linear": 0.0, "z: quad": -0.05}
+SCENARIOS = [{SELECTION: 1.5, INFLUENCE: 0.0}, {SELECTION: 0.0, INFLUENCE: 2.5}]
 
 
-def simulated(truth, n, rng):
-    """Return a panel of three waves, and the true coefficients under that panel's own centring."""
+def simulated(truth, behavior, n, rng):
+    """Return a model, and three waves from it. The first wave is grown from no ties."""
     values = rng.permutation(np.arange(n) % 5 + 1)
-    first = tw.Network.empty(n, directed=True).with_attributes(z1=values, z2=values, z3=values)
+    empty = tw.Network.empty(n, directed=True).with_attributes(z1=values, z2=values, z3=values)
 
     def model(wave, coef):
-        return tw.SAOM.of(tw.Panel.from_waves([wave] * 3, {"z": ["z1", "z2", "z3"]}), NETWORK, BEHAVIOR, coef=coef)
+        return tw.SAOM.of(tw.Panel.from_waves([wave] * 3, {"z": ["z1", "z2", "z3"]}), NETWORK, behavior, coef=coef)
 
-    grown = model(first, truth | {"rate 2": 10, "z: rate 2": 0}).sample(seed=int(rng.integers(2**31)))[0]
-    source = model(first.with_pairs(grown.pairs), truth)
-    panel = source.simulate(seed=int(rng.integers(2**31)))[0]
-    refitted = tw.SAOM.of(panel, NETWORK, BEHAVIOR, coef=truth)
-    old, new = (each.spec.covariates.column("z", None) for each in (source, refitted))
-    coef = source.coef.copy()
-    coef["density"] += truth[SELECTION] * (new.mean_similarity - old.mean_similarity)
-    coef["z: linear"] += 2 * truth["z: quad"] * (new.mean - old.mean)
-    return panel, coef
+    growing = truth | {"rate 2": 10} | ({"z: rate 2": 0} if behavior else {})
+    grown = model(empty, growing).sample(seed=int(rng.integers(2**31)))[0]
+    source = model(empty.with_pairs(grown.pairs), truth)
+    return source, source.simulate(seed=int(rng.integers(2**31)))[0]
 
 
-def replicate(scenario, n, seed, number, tested):
-    """Return each coefficient's error and standard error, and the p-values of the effect that is absent."""
-    rng = generator(seed, list(SCENARIOS).index(scenario), number)
-    panel, truth = simulated(COMMON | SCENARIOS[scenario], n, rng)
-    absent, found = INFLUENCE if scenario == "selection only" else SELECTION, {"scenario": scenario}
-    model = panel, NETWORK, BEHAVIOR
-    try:
-        fit = tw.saom(*model, seed=number)
-        found["covered"] = truth.between(*fit.conf_int().T.to_numpy())
-        found |= {"error": fit.coef - truth, "se": fit.se, "Wald": fit.p_values[absent]}
-    except tw.EstimationError as error:
-        found["failure"] = re.split(r": no finite|: the waves| in \d", str(error))[0]
-    if tested:
-        try:
-            restricted = tw.saom(*model, fixed={absent: 0}, seed=number) if "failure" in found else fit
-            found["score"] = restricted.score_test(absent).p_value
-        except tw.EstimationError:
-            found["score"] = np.nan
-    return found
+def coevolving(n, seed, number):
+    """Return the true model of a simulated panel, under that panel's own centring."""
+    truth, rng = TIES | SHAPE | SCENARIOS[number % 2], generator(seed, number % 2, number // 2)
+    source, panel = simulated(truth, BEHAVIOR, n, rng)
+    recentred = tw.SAOM.of(panel, NETWORK, BEHAVIOR, coef=truth)
+    old, new = (model.spec.covariates.column("z", None) for model in (source, recentred))
+    truth["density"] += truth[SELECTION] * (new.mean_similarity - old.mean_similarity)
+    truth["z: linear"] += 2 * truth["z: quad"] * (new.mean - old.mean)
+    return tw.SAOM.of(panel, NETWORK, BEHAVIOR, coef=truth)
 
 
-def recovery(results):
-    errors, ses, covered = (
-        pd.DataFrame([dict(each[key]) for each in results if key in each]) for key in ("error", "se", "covered")
-    )
-    columns = {
-        "mean error": errors.mean(),
-        "median error": errors.median(),
-        "SD": errors.std(),
-        "median SE": ses.median(),
+def refit_network(seed, number):
+    source, panel = simulated(TIES | {SELECTION: 1.5}, None, CLASS, generator(seed, number))
+    return scored(tw.saom(panel, NETWORK, seed=number), source.coef)
+
+
+def network(replicates, seed):
+    return [recovery({"network only": each(refit_network, [(seed, k) for k in range(replicates)])})]
+
+
+def refit(n, seed, number):
+    """Return the scored fit or its error, and the p-values of the effect that is absent."""
+    true, absent = coevolving(n, seed, number), (INFLUENCE, SELECTION)[number % 2]
+    fit, p_values = attempt(tw.saom, true.panel, NETWORK, BEHAVIOR, seed=number), {}
+    failed = isinstance(fit, Exception)
+
+    def score_test():
+        tested = tw.saom(true.panel, NETWORK, BEHAVIOR, fixed={absent: 0}, seed=number) if failed else fit
+        p_values[f"score test of {absent}"] = tested.score_test(absent).p_value
+
+    if n == CLASS:
+        attempt(score_test)
+    if failed:
+        return fit, p_values
+    return scored(fit, true.coef), p_values | {f"Wald test of {absent}": fit.p_values[absent]}
+
+
+def with_behavior(n, replicates, seed):
+    refits, tests = zip(*Runner().map(refit, [(n, seed, k) for k in range(replicates)]), strict=True)
+    p = pd.DataFrame(list(tests)).sort_index(axis="columns")
+    levels = {"tests": p.count(), "at 5%": (p < 0.05).sum() / p.count(), "at 10%": (p < 0.1).sum() / p.count()}
+    errors = [re.split(r": no finite|: the waves| in \d", str(one))[0] for one in refits if isinstance(one, Exception)]
+    return [
+        recovery({f"{n} actors": refits}),
+        Table(pd.DataFrame(levels), "Rejections of the effect that is absent", {"at 5%": ".1%", "at 10%": ".1%"}),
+        Table(pd.Series(errors, dtype=str).value_counts().rename_axis("error").to_frame(), "Fits without an estimate"),
+    ]
+
+
+def one_class(replicates, seed):
+    return with_behavior(CLASS, replicates, seed)
+
+
+def one_year(replicates, seed):
+    return with_behavior(YEAR, replicates, seed)
+
+
+def equations_at(model, size):
+    blocks = Sampler(model.spec, Journal(2**31), Runner()).draw(model.theta, size)
+    return Equations(Moments(blocks, model.spec.index), np.ones(len(model.coef), bool))
+
+
+def dissected(seed, number):
+    """Return the errors of one fit and of one Newton step from the truth, each in its own standard errors."""
+    true = coevolving(CLASS, seed, number)
+    at_truth = equations_at(true, 1500)
+    found = {"linear z": -at_truth.gain @ at_truth.deviation / at_truth.se}
+    if not isinstance(fit := attempt(tw.saom, true.panel, NETWORK, BEHAVIOR, seed=number), Exception):
+        found |= {"Wald z": (fit.coef - true.coef) / fit.se, "growth": fit.se / at_truth.se}
+        if number % 7 == 0:
+            found["noise"] = fit.se / equations_at(fit, 20_000).se
+    return pd.DataFrame(found, true.coef.index).loc[["z: linear", "z: quad", INFLUENCE]]
+
+
+def causes(replicates, seed):
+    """Say whether wide intervals come from noisy derivatives, from curved equations or from the fits that fail."""
+    found = pd.concat(Runner().map(dissected, [(seed, k) for k in range(replicates // 5)]))
+
+    def by_term(column, rows=slice(None)):
+        return found.loc[rows, column].groupby(level=0, sort=False)
+
+    fitted = found["Wald z"].notna()
+    rows = {
+        "Standard error over that from 20,000 simulations, mean": by_term("noise").mean(),
+        "Spread of the linear z": by_term("linear z").std(),
+        "Spread of the linear z, where there is a fit": by_term("linear z", fitted).std(),
+        "Spread of the Wald z": by_term("Wald z").std(),
+        "Standard error over that at the truth, median": by_term("growth").median(),
+        "The same, where the linear z is beyond 1.5": by_term("growth", found["linear z"].abs() > 1.5).median(),
     }
-    return pd.DataFrame(columns | {"coverage": covered.mean()}).rename_axis("term")
-
-
-def levels(results):
-    rows = {}
-    for scenario, test in [(scenario, test) for scenario in SCENARIOS for test in ("score", "Wald")]:
-        p = pd.Series([each.get(test) for each in results if each["scenario"] == scenario], dtype=float).dropna()
-        absent = "influence" if scenario == "selection only" else "selection"
-        rows[f"{test} test of {absent}, with {scenario}"] = {
-            "tests": len(p),
-            "at 5%": (p < 0.05).mean(),
-            "at 10%": (p < 0.1).mean(),
-        }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("rejected")
-
-
-def report(results):
-    failures = pd.Series([each["failure"] for each in results if "failure" in each], dtype=str).value_counts()
-    percent = dict.fromkeys(["coverage", "at 5%", "at 10%"], ".1%")
-    tables = [
-        Table(levels(results), "Rejections of the effect that is absent", percent),
-        Table(recovery(results), "Recovery, over both scenarios", percent),
-        Table(
-            failures.rename_axis("error").to_frame(), f"Fits without an estimate: {failures.sum()} of {len(results)}"
-        ),
-    ]
-    return Summary("Actor-oriented models", tables)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=500, help="for each scenario")
-    parser.add_argument("--tested", type=int, default=300, help="how many of them also get a score test")
-    parser.add_argument("--actors", type=int, default=30)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--threads", type=int)
-    asked = parser.parse_args()
-    units = [
-        (name, asked.actors, asked.seed, k, k < asked.tested) for name in SCENARIOS for k in range(asked.replicates)
-    ]
-    results = Runner(asked.threads).map(replicate, units)
-    print(tw.render(report(results), "markdown"))
+    return [Table(pd.DataFrame(rows).T, f"The behaviour effects of {replicates // 5} classes")]
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, network, one_class, one_year, causes)

@@ -73,7 +73,10 @@ def meta_analysis(
     counts = np.isfinite(coef) & np.isfinite(se) & (se > 0)
     pooled = labels[counts.sum(axis=1) >= 2]
     if pooled.empty:
-        raise InputError("No coefficient was estimated in two or more groups. Fit the same model to each group.")
+        raise InputError(
+            "No coefficient has a finite estimate in two or more groups. Fit the same model to each group, and one "
+            "that is simple enough for their size."
+        )
     notes = [
         f"{label} has no estimate in group {', '.join(row.index[~row])}"
         + (", so it is pooled over the others." if label in pooled else ", which leaves too few to pool.")

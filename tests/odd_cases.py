@@ -1,0 +1,304 @@
+"""Random small networks, panels and formulas for every analysis, and what a valid result is.
+
+The networks include empty, complete, two-node, disconnected and wholly missing ones.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from inspect import signature
+
+import numpy as np
+
+import tiewise as tw
+from tiewise.engine import progress
+from tiewise.errors import BudgetError
+from tiewise.measures.catalogue import MEASURES
+from tiewise.models.alaam import effects as alaam_effects
+from tiewise.models.saom.effects import EFFECTS
+from tiewise.terms.definition import TERMS, kind_of
+from tiewise.terms.design import parameters
+
+ANALYSES = {}
+SIZES, KINDS = [2, 3, 4, 6, 9, 14], ["directed", "undirected", "two-mode"]
+OFTEN = [0, 0, 0, 0, 0, 0.1, 0.1, 0.5, 1]
+SELDOM = [0] * 20 + OFTEN
+"""Shares of missing pairs, to draw from."""
+RANDOM_GRAPHS = [tw.Bernoulli, tw.FixedTies, tw.FixedDyads, tw.Configuration, tw.SmallWorld, tw.StubMatching]
+FEW = {"draws": 19, "seed": 1}
+
+
+def pick(rng, options):
+    return list(options)[rng.integers(len(options))]
+
+
+def odd_cells(rng, n, gaps=OFTEN):
+    cells = 1.0 * (rng.random((n, n)) < rng.choice([0, 0.1, 0.2, 0.3, 0.5, 0.9, 1]))
+    cells[rng.random((n, n)) < rng.choice(gaps)] = np.nan
+    if rng.random() < 0.2:
+        cells[: n // 2, n // 2 :] = cells[n // 2 :, : n // 2] = 0
+    return cells
+
+
+def from_cells(cells, kind):
+    if kind == "two-mode":
+        return tw.Network.from_matrix(cells[: len(cells) // 2, : len(cells) - len(cells) // 2], two_mode=True)
+    cells = cells if kind == "directed" else np.triu(cells) + np.triu(cells, 1).T
+    return tw.Network.from_matrix(cells, directed=bool(kind == "directed"))
+
+
+def odd_attributes(rng, n):
+    return {"kind": rng.integers(2, size=n), "x": rng.normal(size=n).round(1) * rng.choice([1, 1e6])}
+
+
+def odd_network(rng, kinds=KINDS, gaps=OFTEN):
+    n, kind = int(rng.choice(SIZES)), rng.choice(kinds)
+    return from_cells(odd_cells(rng, n, gaps), kind).with_attributes(**odd_attributes(rng, n))
+
+
+def with_gaps(rng, values, shares=(0, 0, 0, 0.2, 1)):
+    return np.where(rng.random(len(values)) < rng.choice(shares), np.nan, values)
+
+
+def masked(rng, net):
+    """Now and then add groups, and impossible and forced pairs."""
+    if rng.random() < 0.15:
+        net = net.with_attributes(room=np.arange(net.n_nodes) % rng.choice([2, 9]))
+        net = net.with_groups("room", drop_between=True)
+    if rng.random() < 0.15:
+        net = replace(net, forced=net.pairs[::3], impossible=net.missing[::2], missing=net.missing[1::2])
+    return net
+
+
+def any_network(rng):
+    return masked(rng, odd_network(rng))
+
+
+def odd_panel(rng, kinds=KINDS, gaps=OFTEN):
+    """Each wave repeats the last, redraws a part of it, or has nothing in common with it. ``z`` varies."""
+    n, kind = int(rng.choice([*SIZES, 9, 14])), rng.choice(kinds)
+    cells, z, constant, waves = odd_cells(rng, n, gaps), rng.integers(3, size=n), odd_attributes(rng, n), []
+    for _ in range(rng.integers(2, 4)):
+        waves.append(from_cells(cells, kind).with_attributes(**constant, z=with_gaps(rng, z)))
+        change = rng.choice([0, *[0.2, 0.4, 0.6, 1] * 3])
+        cells = np.where(rng.random((n, n)) < change, odd_cells(rng, n, gaps), cells)
+        z = np.where(rng.random(n) < 2 * change, rng.integers(3, size=n), z)
+    panel = tw.Panel.from_waves(waves)
+    if rng.random() < 0.15:
+        panel = panel.mark(int(rng.integers(len(waves))) + 1, absent=rng.random(n) < 0.3)
+    return panel
+
+
+def odd_term(net, rng):
+    name = rng.choice([name for name, term in TERMS.items() if kind_of(net) in term.graphs])
+    required = [key for key, each in parameters(TERMS[name]).parameters.items() if each.default is each.empty]
+    if name.startswith(("gw", "dgw", "alt")):
+        return f"{name}({rng.choice([0, 0.5, 2])}, fixed={rng.random() < 0.85})"
+    attribute = "'x'" if "cov" in name or "diff" in name else "'kind'"
+    return f"{name}({', '.join(attribute if key == 'attr' else str(rng.integers(1, 5)) for key in required)})"
+
+
+def odd_formula(net, rng, most=3):
+    return " + ".join(["edges"] * (rng.random() < 0.9) + [odd_term(net, rng) for _ in range(rng.integers(1, most + 1))])
+
+
+def odd_effects(rng, kind, first):
+    def effect():
+        name = pick(rng, [name for name, each in EFFECTS.items() if each.kind == kind or each.kind == "rate"])
+        takes = "x" in signature(EFFECTS[name].function).parameters
+        text = f"{name}('{rng.choice(['kind', 'x', 'z'])}')" if takes else name
+        return rng.choice(["{}"] * 8 + ["creation({})", "endow({})"]).format(text)
+
+    return " + ".join(
+        dict.fromkeys([first] * (rng.random() < 0.9) + [effect() for _ in range(rng.integers(3))] or [first])
+    )
+
+
+def analysis(function):
+    """Register a generator that yields a result, and then the answers to questions put to it."""
+    ANALYSES[function.__name__] = function
+    return function
+
+
+@analysis
+def ergm(rng, seed):
+    net = odd_network(rng)
+    formula, taper = odd_formula(net, rng), bool(rng.random() < 0.15)
+    constraints = rng.choice([None] * 8 + ["edges", "degrees", "bd(maxout=6)"])
+    fit = tw.ergm(net, formula, taper=taper, constraints=constraints, seed=seed)
+    assert len(fit.sample(2, seed=1)) == 2
+    assert fit.loglik_relative or fit.loglik <= 4 * fit.loglik_mc_error + 1e-6
+    yield fit
+
+
+@analysis
+def temporal(rng, seed):
+    panel = odd_panel(rng, gaps=SELDOM)
+    form, persist = (odd_formula(panel.wave(1), rng, 1) if rng.random() < 0.5 else "edges" for _ in range(2))
+    yield (fit := tw.ergm(panel, f"Form(~{form}) + Persist(~{persist})", seed=seed))
+    yield tw.gof(fit, **FEW)
+
+
+def saom_model(rng):
+    behavior = {"z": odd_effects(rng, "behavior", "linear")} if rng.random() < 0.4 else None
+    return odd_effects(rng, "network", "density"), behavior
+
+
+@analysis
+def saom(rng, seed):
+    panel, cap = odd_panel(rng, ["directed"] * 20 + KINDS), pick(rng, [None] * 9 + [5])
+    yield (fit := tw.saom(panel, *saom_model(rng), max_outdegree=cap, seed=seed))
+    assert fit.convergence < 0.25 and np.isfinite(fit.coef).all()
+    yield fit.simulate(seed=1)[0]
+    questions = [lambda: fit.gof(**FEW), lambda: fit.decompose(draws=40), lambda: fit.score_test("cycle3")]
+    yield pick(rng, [*questions, fit.time_test, fit.influence_table, lambda: fit.selection_table("x")])()
+
+
+@analysis
+def by_group(rng, seed):
+    if rng.random() < 0.25:
+        panels = {name: odd_panel(rng, ["directed"]) for name in range(rng.integers(1, 6))}
+        yield tw.saom_by_group(panels, rng.choice(["density", "density + recip"]), seed=seed)
+    else:
+        kinds = KINDS if rng.random() < 0.1 else [rng.choice(KINDS)]
+        nets = [odd_network(rng, kinds) for _ in range(rng.integers(1, 9))]
+        formula = odd_formula(nets[0], rng, 1) if rng.random() < 0.5 else "edges + nodematch('kind')"
+        yield tw.ergm_by_group(nets if len(nets) > 1 else masked(rng, nets[0]), formula, seed=seed)
+
+
+@analysis
+def logit(rng, seed):
+    net, se = any_network(rng), rng.choice(["robust"] * 6 + ["classical", "dyadic", "jackknife", "bootstrap"])
+    yield (fit := tw.logit(net, odd_formula(net, rng, 2), se=se, draws=20 if se == "bootstrap" else None, seed=seed))
+    assert fit.predict()["probability"].between(0, 1).all()
+    yield tw.gof(fit, **FEW)
+
+
+@analysis
+def qap(rng, seed):
+    net = any_network(rng)
+    formula = rng.choice(["edges + nodematch('kind')", "edges + absdiff('x')"])
+    formula += f" + {odd_term(net, rng)}" * (rng.random() < 0.6)
+    yield tw.qap(
+        net, formula, family=rng.choice(["binomial", "gaussian"]), strata=pick(rng, [None, None, "kind"]), **FEW
+    )
+
+
+@analysis
+def alaam(rng, seed):
+    net = masked(rng, odd_network(rng, KINDS[:2] * 9 + KINDS, SELDOM))
+    net = net.with_attributes(y=with_gaps(rng, rng.integers(2, size=net.n_nodes), SELDOM))
+    names = rng.choice(list(alaam_effects.EFFECTS), rng.integers(1, 3))
+    terms = [name + ("('x')" if "cov" in name else "('kind')" if "factor" in name else "") for name in names]
+    formula = " + ".join(dict.fromkeys(["density", *terms]))
+    yield (fit := tw.alaam(net, "y", formula, taper=bool(rng.random() < 0.15), seed=seed))
+    assert fit.predict()["probability"].between(0, 1).all()
+    yield tw.gof(fit, **FEW)
+
+
+@analysis
+def random_graphs(rng, seed):
+    net, kind = any_network(rng), pick(rng, RANDOM_GRAPHS)
+    yield (model := kind.fit(net, "kind") if kind is tw.Bernoulli and rng.random() < 0.5 else kind.fit(net))
+    yield model.sample(seed=seed)[0]
+    for name in ("expected_degrees", "expected_triangles", "expected_triad_census", "log_prob"):
+        with suppress(tw.TiewiseError):
+            if hasattr(model, name):
+                assert not np.isnan(getattr(model, name)(*[net] * (name == "log_prob"))).any(), name
+    if kind is tw.SmallWorld:
+        yield kind.indices(net, **FEW)
+
+
+@analysis
+def tests(rng, seed):
+    net, which = any_network(rng), rng.random()
+    options = {"alternative": rng.choice(["two-sided", "greater", "less"]), "draws": 19, "seed": seed}
+    if which < 0.3:
+        name = rng.choice(["kind", "x"])
+        net = net.with_attributes(tested=with_gaps(rng, net.numbers(name)))
+        mode = 1 if net.two_mode and rng.random() < 0.8 else None
+        yield tw.homophily_test(net, "tested", strata=pick(rng, [None, None, "kind"]), mode=mode, **options)
+    elif which < 0.5:
+        yield tw.qap_correlation(net, from_cells(odd_cells(rng, net.n_nodes), net.kind), **options)
+    else:
+        statistic = odd_formula(net, rng, 1) if which < 0.65 else pick(rng, MEASURES)
+        statistic += "('x')" * (statistic in ("morans_i", "gearys_c", "assortativity"))
+        yield tw.cug_test(net, statistic, rng.choice(["size", "density", "ties", "dyads", "degrees"]), **options)
+
+
+@analysis
+def describe(rng, seed):
+    if rng.random() < 0.3:
+        yield tw.describe(odd_panel(rng))
+        return
+    net = any_network(rng)
+    net = net.with_attributes(x=with_gaps(rng, net.numbers("x")))
+    yield tw.describe(net)
+    yield tw.mixing(net, "kind")
+    yield tw.triad_census(net)
+    yield tw.statistics(net, odd_formula(net, rng))
+
+
+@analysis
+def gof(rng, seed):
+    net = any_network(rng)
+    if rng.random() < 0.3:
+        model = tw.ergm(net, odd_formula(net, rng, 1), seed=seed)
+    else:
+        model = pick(rng, RANDOM_GRAPHS).fit(net)
+    yield tw.gof(model, net if rng.random() < 0.9 else odd_network(rng), **FEW)
+
+
+@analysis
+def compare(rng, seed):
+    net, method = any_network(rng), pick(rng, [tw.ergm, tw.ergm, tw.logit])
+    fits = [method(net, formula, seed=seed) for formula in ("edges", odd_formula(net, rng, 1))]
+    yield pick(rng, [tw.compare, tw.lr_test, tw.table])(*fits)
+
+
+@analysis
+def imputation(rng, seed):
+    net = any_network(rng)
+    gaps = {name: with_gaps(rng, net.numbers(name), [0, *[0.2, 0.5] * 4, 1]) for name in ("kind", "x")}
+    yield (imputed := tw.impute(net.with_attributes(**gaps), count=3, seed=seed))
+    assert net.two_mode or not imputed[0].nodes[list(imputed.gaps)].isna().any(axis=None)
+    yield imputed.fit(pick(rng, [tw.ergm, tw.logit]), "edges + " + rng.choice(["nodematch('kind')", "absdiff('x')"]))
+
+
+@analysis
+def study(rng, seed):
+    waves = rng.random() < 0.25
+    data = odd_panel(rng) if waves else any_network(rng)
+    asked = {"same": "kind", "similar": "x"} | ({"behavior": "z"} if waves else {})
+    yield tw.study(data, **{key: name for key, name in asked.items() if rng.random() < 0.6}, draws=99, seed=seed)
+
+
+def check(result):
+    """Assert that a result shows no NaN, and that its numbers are possible ones."""
+    assert not re.search(r"\bnan\b", str(result), re.IGNORECASE), result
+    if hasattr(result, "coef") and hasattr(result, "se"):
+        held = result.se.isna() if hasattr(result, "targets") else ~np.isfinite(result.coef)
+        assert result.coef.notna().all() and result.se[~held].between(0, np.inf, "neither").all(), result
+    if hasattr(result, "p_values"):
+        assert result.p_values.dropna().between(0, 1).all(), result
+    if hasattr(result, "p_value"):
+        assert np.all((result.p_value >= 0) & (result.p_value <= 1)), result
+    if hasattr(result, "to_dict") and hasattr(result, "summary"):
+        tw.render(result, "json")
+
+
+def outcome(name, seed, number):
+    """Return how one case ended. Anything but a valid result or an error of ours is raised."""
+    results = []
+    try:
+        with progress.budget(600):
+            for result in ANALYSES[name](np.random.default_rng([seed, number]), number):
+                check(result)
+                results.append(result)
+    except Exception as problem:
+        if isinstance(problem, BudgetError) or not isinstance(problem, tw.TiewiseError):
+            problem.add_note(f"In outcome({name!r}, {seed}, {number})")
+            raise
+        if not results:
+            return next(kind.__name__ for kind in type(problem).__mro__ if hasattr(tw, kind.__name__))
+    return "a result with infinite coefficients" if np.isinf(getattr(results[0], "coef", 0)).any() else "a result"

@@ -1,0 +1,31 @@
+"""Give every analysis random small networks and formulas. Each must end in a valid result or a TiewiseError.
+
+python -m verification.odd [ANALYSIS ...] [--replicates 1000] [--seed 1]
+"""
+
+import time
+import warnings
+from functools import partial, update_wrapper
+
+import pandas as pd
+
+from tests.odd_cases import ANALYSES, outcome
+from tiewise.engine.work import Runner
+from tiewise.results import Table
+from verification.common import main
+
+
+def timed(name, seed, number):
+    start = time.thread_time()
+    return outcome(name, seed, number), time.thread_time() - start
+
+
+def tally(name, replicates, seed):
+    warnings.simplefilter("error")
+    outcomes, seconds = zip(*Runner().map(timed, [(name, seed, number) for number in range(replicates)]), strict=True)
+    counts = pd.Series(outcomes, name="outcome").value_counts().to_frame("cases")
+    return [Table(counts, f"The slowest case took {max(seconds):.1f} s on one core")]
+
+
+if __name__ == "__main__":
+    main(__doc__, *(update_wrapper(partial(tally, name), analysis) for name, analysis in ANALYSES.items()))
