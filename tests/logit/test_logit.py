@@ -48,8 +48,16 @@ def test_robust_errors_equal_their_definitions(shape):
     jackknife = np.sqrt(((refits - peer.params) ** 2).sum(axis=0) * 39 / 40)
     errors = {kind: tw.logit(net, FORMULA, se=kind).se.to_numpy() for kind in ("jackknife", "robust")}
     assert errors["jackknife"] == pytest.approx(jackknife, rel=0.04)
-    assert (errors["robust"] >= peer.bse * (1 - 1e-9)).all()
-    assert (errors["robust"] <= errors["jackknife"] * 1.1).all()
+    assert (errors["robust"] >= peer.bse / 2).all()
+
+
+def test_default_errors_match_the_spread_of_estimates_under_an_ergm():
+    """Here the classical covariance overstates the variance of homophily, and understates that of closure."""
+    formula = "edges + nodematch('kind') + mutual + gwesp(0.5, fixed=TRUE)"
+    nodes = make(40, directed=True, attributes={"kind": np.arange(40) % 2})
+    fits = [tw.logit(net, formula) for net in tw.ERGM(nodes, formula, [-3.5, 0.7, 1.8, 0.5]).sample(100, seed=1)]
+    ratios = np.median([fit.se for fit in fits], axis=0) / np.std([fit.coef for fit in fits], axis=0)
+    assert ((ratios > 0.85) & (ratios < 1.35)).all()
 
 
 def test_default_errors_allow_for_differences_between_groups():

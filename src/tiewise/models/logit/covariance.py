@@ -3,6 +3,7 @@
 All work in coordinates in which the classical covariance is the identity, so no unit of a covariate matters.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ KINDS = {
     "jackknife": "node jackknife, which is too large where pairs are nearly independent",
     "classical": "classical, which assume that pairs are independent",
 }
+_STRETCH, _DISJOINT, _FLOOR = 3.0, 0.4, 0.5
+"""Chosen by the coverage of intervals on simulated networks."""
 _ENOUGH_GROUPS = 10
 _LEVERAGE_WORK, _LEVERAGE_CELLS = 3e9, 3e7
 
@@ -86,16 +89,18 @@ class Influence:
     def _robust(self) -> Vector:
         """The node jackknife meets each dyad at both ends, so take the dyads' own variance off once.
 
-        The result is noisy in small networks, so it may not fall below what simpler assumptions give. Where predictors
-        come from other dyads, pairs without a common node depend on each other too, and simulations from ERGMs show
-        that only the whole node jackknife covers that. With enough groups, the jackknife over them also covers what
-        their members have in common.
+        That is nearly unbiased, but noisy: it has a floor, and what it adds to the dyads' variance is stretched, the
+        more so the fewer the nodes. Where predictors come from other dyads, the stretch also stands for dependence
+        between pairs without a common node, and the classical covariance can be twice the true one. With enough
+        groups, the jackknife over them also covers what their members have in common.
         """
-        if beyond_dyads(self.design):
-            found = self._jackknife()
-        else:
-            dyads, nodes = self._dyads(), self._leave_out(self.rows.pairs) * (1 - 2 / self.design.net.n_nodes)
-            found = _at_least(nodes - dyads, _at_least(dyads, self._classical()))
+        n, beyond, dyads = self.design.net.n_nodes, beyond_dyads(self.design), self._dyads()
+        stretch = 1 + _STRETCH / np.sqrt(n) + _DISJOINT * beyond
+        found = _relative(
+            self._leave_out(self.rows.pairs) * (1 - 2 / n) - dyads,
+            _at_least(dyads, self._classical() * (_FLOOR if beyond else 1)),
+            lambda ratios: np.where(ratios > 1, 1 + stretch * (ratios - 1), np.maximum(ratios, _FLOOR)),
+        )
         groups = self.design.net.group_codes[self.rows.pairs[:, :1]]
         if (count := np.count_nonzero(np.bincount(groups[:, 0]))) >= _ENOUGH_GROUPS:
             return _at_least(self._leave_out(groups) * (1 - 1 / count), found)
@@ -125,6 +130,11 @@ def _members(clusters: NDArray[np.integer]) -> sparse.csc_array:
 
 def _at_least(square: Vector, floor: Vector) -> Vector:
     """Raise a symmetric matrix to a positive definite floor, in just the directions in which it falls short."""
-    root = np.linalg.cholesky(floor)
+    return _relative(square, floor, lambda ratios: np.maximum(ratios, 1))
+
+
+def _relative(square: Vector, base: Vector, change: Callable[[Vector], Vector]) -> Vector:
+    """Change the eigenvalues that a symmetric matrix has relative to a positive definite one."""
+    root = np.linalg.cholesky(base)
     values, vectors = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, square).T))
-    return root @ (vectors * np.maximum(values, 1)) @ vectors.T @ root.T
+    return root @ (vectors * change(values)) @ vectors.T @ root.T
