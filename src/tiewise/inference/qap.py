@@ -167,7 +167,8 @@ def _linear(design: Design, rows: Rows, response: Vector) -> dict[str, Any]:
     coef, residuals, variance = least_squares(rows.x, response, rows.weights)
     if not np.ptp(response):
         raise EstimationError("Every pair has the same value, so there is nothing to explain. Check the ties.")
-    influence = Influence.of(design, rows, rows.x, residuals / variance, np.full(len(response), 1 / variance))
+    free = np.ones(len(coef), bool)
+    influence = Influence.of(design, rows, free, residuals / variance, np.full(len(response), 1 / variance))
     total = rows.weights @ (response - np.average(response, weights=rows.weights)) ** 2
     fit = {"r_squared": float(1 - rows.weights @ residuals**2 / total), "loglik": None}
     return labelled(design, coef, influence.covariance("robust"), influence.sampling_errors()) | fit

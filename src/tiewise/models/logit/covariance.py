@@ -5,6 +5,7 @@ All work in coordinates in which the classical covariance is the identity, so no
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from scipy import sparse
 
 from tiewise.engine import progress
 from tiewise.models.logit.rows import Rows, Vector, beyond_dyads
+from tiewise.models.squares import weighted_square
 from tiewise.network.pairs import keys, orient
 from tiewise.terms.design import Design
 
@@ -38,18 +40,21 @@ class Influence:
     """A square root of the classical covariance."""
     x: Vector
     curvatures: Vector
-    scores: Vector
+    pulls: Vector
+    """A row's score is its pull times its ``x``."""
 
     @classmethod
-    def of(cls, design: Design, rows: Rows, x: Vector, residuals: Vector, variances: Vector) -> "Influence":
-        """Take the predictors, the residuals and the variance function of a fit with the canonical link."""
+    def of(
+        cls, design: Design, rows: Rows, free: NDArray[np.bool_], residuals: Vector, variances: Vector
+    ) -> "Influence":
+        """Take the free coefficients, the residuals and the variance function of a fit with the canonical link."""
         curvatures = rows.weights * variances
-        information = x.T @ (x * curvatures[:, None])
+        information = weighted_square(rows.x, curvatures)[np.ix_(free, free)]
         units = np.sqrt(np.diag(information))
         values, vectors = np.linalg.eigh(information / np.outer(units, units))
         root = vectors / np.sqrt(np.maximum(values, 1e-15)) / units[:, None]
-        x = x @ root
-        return cls(design, rows, root, x, curvatures, x * (rows.weights * residuals)[:, None])
+        x = rows.x @ (np.eye(len(free))[:, free] @ root)
+        return cls(design, rows, root, x, curvatures, rows.weights * residuals)
 
     def covariance(self, kind: str) -> Vector:
         """Return the coefficients' covariance, with the variance from any sampling of pairs included."""
@@ -57,29 +62,32 @@ class Influence:
 
     def sampling_errors(self) -> Vector:
         """Return the Monte Carlo errors that come from using a sample of the untied pairs."""
-        return np.sqrt(np.diag(self.root @ self._sampling() @ self.root.T).clip(0))
+        return np.sqrt(np.diag(self.root @ self._sampling @ self.root.T).clip(0))
 
+    @cached_property
     def _sampling(self) -> Vector:
         if not self.rows.sampled:
             return np.zeros((len(self.root),) * 2)
         weights = self.rows.weights
         unsure = 1 - 1 / weights
-        centred = self.scores - np.outer(weights, (unsure * weights) @ self.scores / (unsure @ weights**2))
-        return centred.T @ (centred * unsure[:, None])
+        total = (unsure * weights * self.pulls) @ self.x
+        return weighted_square(self.x, unsure * self.pulls**2) - np.outer(total, total) / (unsure @ weights**2)
 
     def _classical(self) -> Vector:
-        return np.eye(len(self.root)) + self._sampling()
+        return np.eye(len(self.root)) + self._sampling
 
     def _dyads(self) -> Vector:
         """Return the sandwich that lets only the two pairs of a dyad depend on each other."""
-        sums = self.scores
-        if self.design.net.directed:
-            sums = _members(pd.factorize(keys(orient(self.rows.pairs, directed=False)))[0][:, None]) @ sums
-        return sums.T @ sums
+        if not self.design.net.directed:
+            return weighted_square(self.x, self.pulls**2)
+        dyad = pd.factorize(keys(orient(self.rows.pairs, directed=False)))[0]
+        both = np.bincount(dyad) > 1
+        sums = _members(dyad[:, None], self.pulls)[both] @ self.x
+        return sums.T @ sums + weighted_square(self.x, self.pulls**2 * ~both[dyad])
 
     def _dyadic(self) -> Vector:
         """Aronow, Samii and Assenova (2015), raised to the classical covariance where it is not positive."""
-        sums = _members(self.rows.pairs) @ self.scores
+        sums = _members(self.rows.pairs, self.pulls) @ self.x
         values, vectors = np.linalg.eigh(sums.T @ sums - self._dyads())
         return (vectors * np.where(values > 1e-9, values, 1)) @ vectors.T
 
@@ -108,13 +116,12 @@ class Influence:
 
     def _leave_out(self, clusters: NDArray[np.int32]) -> Vector:
         """Sum the squares of one Newton step without each cluster. In large problems leverage is too small to count."""
-        members, width = _members(clusters), len(self.root)
-        steps = members @ self.scores
+        steps, width = _members(clusters, self.pulls) @ self.x, len(self.root)
         if len(self.x) * width**2 <= _LEVERAGE_WORK and len(steps) * width**2 <= _LEVERAGE_CELLS:
             leverage = np.empty((len(steps), width, width))
             for k in range(width):
                 progress.check()
-                leverage[:, k] = members @ (self.x * (self.curvatures * self.x[:, k])[:, None])
+                leverage[:, k] = _members(clusters, self.curvatures * self.x[:, k]) @ self.x
             heavy = np.trace(leverage, axis1=1, axis2=2) > 1e-3
             values, vectors = np.linalg.eigh(np.eye(width) - leverage[heavy])
             along = np.einsum("cab,ca->cb", vectors, steps[heavy]) / np.where(values > 1e-6, values, np.inf)
@@ -122,10 +129,10 @@ class Influence:
         return steps.T @ steps
 
 
-def _members(clusters: NDArray[np.integer]) -> sparse.csc_array:
-    """Return the matrix that sums rows by cluster, given a row's one or two clusters."""
+def _members(clusters: NDArray[np.integer], weights: Vector) -> sparse.csc_array:
+    """Return the matrix that sums weighted rows by cluster, given a row's one or two clusters."""
     starts = np.arange(0, clusters.size + 1, clusters.shape[1])
-    return sparse.csc_array((np.ones(clusters.size), clusters.ravel(), starts))
+    return sparse.csc_array((np.repeat(weights, clusters.shape[1]), clusters.ravel(), starts))
 
 
 def _at_least(square: Vector, floor: Vector) -> Vector:

@@ -169,7 +169,7 @@ def solve(design: Design, rows: Rows, start: Vector | None = None) -> tuple[Solu
             "cannot be estimated. Remove terms for very small categories, or use tiewise.ergm."
         )
     chances = expit(odds)
-    return solution, Influence.of(design, rows, rows.x[:, solution.free], rows.tied - chances, chances * expit(-odds))
+    return solution, Influence.of(design, rows, solution.free, rows.tied - chances, chances * expit(-odds))
 
 
 def labelled(design: Design, coef: Vector, cov: Vector, mc_error: Vector) -> dict[str, Any]:
