@@ -85,6 +85,23 @@ def test_draws_and_probabilities_follow_the_exact_law():
     assert fit.predict()["probability"].to_numpy() == pytest.approx(expit(fit.coef @ [exposure**0, exposure]))
 
 
+@pytest.mark.parametrize("taper", [0, 0.05])
+def test_the_scan_of_large_networks_follows_the_exact_law(taper):
+    from tiewise.engine.random import stream
+    from tiewise.models.alaam.scan import Scanner
+    from tiewise.models.ergm.chain import Law
+
+    problem = tw.alaam(MONKS, "y", "density + nodecov('x') + contagion", seed=1).as_ergm.problem
+    law = Law(problem.space, np.array([-1, 0.2, 0.3]), np.full(3 * bool(taper), taper), problem.observed)
+    g = enumerate_outcomes(MONKS)[1][problem.design.names].to_numpy()
+    chances = softmax(g @ law.theta - taper * ((g - law.centre) ** 2).sum(axis=1))
+    scanner = Scanner(law, problem.space.free_ties, stream(1), (0, 14))
+    series, spread = scanner.run(20_000, 100)[:, :-1], np.cov(g.T, aweights=chances, bias=True)
+    assert (abs(series.mean(axis=0) - chances @ g) < 0.04 * np.diag(spread) ** 0.5).all()
+    assert np.cov(series.T) == pytest.approx(spread, abs=0.02 * spread.max(), rel=0.05)
+    assert series[-1].tolist() == problem.design.statistics(scanner.ties).tolist()
+
+
 def test_without_contagion_it_is_logistic_regression():
     net = FAMILIES.with_attributes(y=FAMILIES.nodes["y"].map({0: "no", 1: "yes"}))
     fit = tw.alaam(net, "y", "density + nodecov('wealth')")

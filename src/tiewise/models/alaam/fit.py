@@ -14,6 +14,7 @@ from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import DegenerateModelError, InputError, some
 from tiewise.measures.profile import Profile, Tally, distribution
 from tiewise.models.alaam.effects import adjacency, build_effects, outcome_graph
+from tiewise.models.alaam.scan import Scanner, suits_scan
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.criteria import Likelihood
 from tiewise.models.ergm.fit import ERGMFit
@@ -190,8 +191,9 @@ def alaam(
         if outcome.lower() in (str(given).lower() for given in (*term.call.args, *term.call.kwargs.values())):
             raise term.call.error("The outcome cannot also be a covariate. For the partners' outcomes, use contagion.")
     options: dict[str, Any] = {"taper": check.flag(taper, "taper"), "seed": seed, "runner": runner, "constraints": None}
+    allowed = Constraints(only=twins, walker=Scanner if suits_scan(graph) else None)
     try:
-        fit = fit_design(OutcomeGraphFit, design, Constraints(only=twins), formula=formula, social=net, **options)
+        fit = fit_design(OutcomeGraphFit, design, allowed, formula=formula, social=net, **options)
     except DegenerateModelError:
         raise DegenerateModelError(
             "The model is degenerate: at the contagion that suits the data, far more or far fewer actors would have "

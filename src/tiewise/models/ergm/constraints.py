@@ -1,6 +1,7 @@
 """Constraints on the networks that a model can draw, in statnet's spelling."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,8 @@ class Constraints:
     """Pairs to which any of these gives a value stay as observed."""
     only: Pairs | None = None
     """If given, all other pairs stay as observed."""
+    walker: Any = None
+    """A stand-in for Walker in estimation, which suits this space better."""
 
     @property
     def dependent(self) -> bool:

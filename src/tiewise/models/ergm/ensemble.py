@@ -16,13 +16,18 @@ from tiewise.network.pairs import Pairs
 
 _SMALL_ROUND = 40_000
 _DRAWS = 512
+_LEAST_SIZE = 8
+_LONG_TRIAL = 25
 
 
 class RanAway(Exception):
-    """A chain left the observed network for good. ``statistics`` and ``ties`` say where it went."""
+    """A chain left the observed network for good. ``statistics`` and ``ties`` say where it went.
 
-    def __init__(self, theta: Vector, statistics: Vector, ties: int) -> None:
-        self.theta, self.statistics, self.ties = theta, statistics, ties
+    ``log_odds`` are those of such networks against ones like the data, where they were weighed.
+    """
+
+    def __init__(self, theta: Vector, statistics: Vector, ties: int, log_odds: float = 0.0) -> None:
+        self.theta, self.statistics, self.ties, self.log_odds = theta, statistics, ties, log_odds
 
 
 class TooSlow(Exception):
@@ -39,7 +44,7 @@ def walk(
 
     A chain that runs away returns fewer rows, and last the place where it stopped.
     """
-    walker = Walker(law, ties, stream(*path), bounds)
+    walker = (law.space.constraints.walker or Walker)(law, ties, stream(*path), bounds)
     series = walker.run(count, interval)
     if walker.ran_away:
         series = np.append(walker.chain.statistics, len(walker.ties))[None]
@@ -137,14 +142,19 @@ class Ensemble:
             self.memory, sizes = interval * times.max(), chains * kept.shape[1] / times
             slowest = int(np.flatnonzero(free)[times.argmax()])
             progress.report(f"round {self.rounds}, effective sample size {sizes.min():.0f} of {size:.0f}")
-            if sizes.min() >= size or (aim is not None and _misses(kept[:, :, :-1][:, :, free] - aim[free], sizes)):
+            long = series.shape[1] * interval > _LONG_TRIAL * self.space.sweep
+            if sizes.min() >= size or (aim is not None and _misses((kept[:, :, :-1] - aim)[:, :, free], sizes, long)):
+                self.memory *= bool(sizes.min() >= _LEAST_SIZE)  # too few draws to plan the next run by
                 return Draws(law.theta, kept[:, :, :-1], kept[:, :, -1], chains * kept.shape[1] * interval, sizes)
             length = series.shape[1] * interval * min(max(1.15 * size / sizes.min(), 1.3), 3)
 
 
-def _misses(gaps: Vector, sizes: Vector) -> bool:
-    ratios = np.abs(gaps.mean(axis=(0, 1))) - gaps.std(axis=(0, 1)) * (0.5 + 3 / np.sqrt(sizes))
-    return bool(sizes.min() >= 8 and ratios.max() > 0)
+def _misses(gaps: Vector, sizes: Vector, long: bool) -> bool:
+    """Say whether some statistic is plainly off. After a ``long`` run, a gross miss counts even if chains are stuck."""
+    if sizes.min() < _LEAST_SIZE and not long:
+        return False
+    allowed = 0.5 + 3 / np.sqrt(sizes) if sizes.min() >= _LEAST_SIZE else 5
+    return bool((np.abs(gaps.mean(axis=(0, 1))) > allowed * gaps.std(axis=(0, 1))).any())
 
 
 def _refuse_stragglers(law: Law, series: Vector) -> None:
