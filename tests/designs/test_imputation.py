@@ -120,3 +120,12 @@ def test_processes_give_the_results_of_threads_with_a_term_that_they_cannot_impo
     assert found == results(threads=2)
     exact = tw.ergm(MONKS, "edges + nodematch('group') + mutual")
     assert (abs(exact.coef - found[:3]) < 0.25 * exact.se).all()
+
+
+def test_the_members_of_huge_partners_get_their_partners_value():
+    n = 12_000
+    clubs = tw.Network.from_ties(pd.DataFrame({"who": np.arange(n), "club": n + np.arange(n) % 2}), two_mode=True)
+    truth, known = np.arange(n + 2) % 2, np.arange(n + 2) % 101 > 0
+    clubs = clubs.with_attributes(x=np.where(known & (np.arange(n + 2) < n), truth, np.nan))
+    drawn = tw.impute(clubs, count=2, seed=1)[0].nodes["x"].to_numpy()
+    assert (drawn == truth)[~known].mean() > 0.95

@@ -75,6 +75,12 @@ def test_homophily_of_one_mode_counts_shared_partners():
     i, j = np.triu_indices(7, 1)
     shared, same = (matrix(net) @ matrix(net))[i, j], kinds[i] == kinds[j]
     assert tw.homophily_test(net, "side").observed == pytest.approx(shared[same].mean() - shared[~same].mean())
+    sizes = np.array([3.0, 1, 9, 1, 4])
+    net = net.with_attributes(size=[*[None] * 7, *sizes])
+    i, j = np.triu_indices(5, 1)
+    shared, alike = (matrix(net) @ matrix(net))[7 + i, 7 + j], 1 - abs(sizes[i] - sizes[j]) / 8
+    found = tw.homophily_test(net, "size", kind="numeric").observed
+    assert found == pytest.approx(np.average(alike, weights=shared) - alike.mean())
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

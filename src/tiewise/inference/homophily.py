@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log
 from typing import Any
 
@@ -14,9 +15,8 @@ from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import InputError
 from tiewise.inference.chance import ALTERNATIVES, ChanceTest, Floats, choice
 from tiewise.inference.shuffle import Orders, Shuffler
-from tiewise.limits import MAX_DRAWN_TIES
 from tiewise.measures import blocks
-from tiewise.measures.graph import Graph, degrees, frozen
+from tiewise.measures.graph import Counts, Graph, frozen, neighbours
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import Pairs
 from tiewise.network.prepare import take
@@ -49,18 +49,18 @@ def homophily_test(
     """
     net, seed, runner = analysable(net), fix_seed(seed), Runner(threads, executor)
     alternative, mode = choice(alternative, "alternative", ALTERNATIVES), _mode(net, attribute, mode)
-    net, ties, weights = _projected(net, mode) if mode else (net, blocks.free_ties(net), None)
+    net, ties = _one_mode(net, mode) if mode else (net, _Pairs(blocks.free_ties(net)))
     guess = "categorical" if blocks.looks_categorical(net.attribute(attribute)) else "numeric"
     categorical = choice(guess if kind is None else kind, "kind", ["categorical", "numeric"]) == "categorical"
     values = net.categories(attribute)[0].astype(float) if categorical else net.numbers(attribute)
     if not np.ptp(values):
         raise InputError(f"Every node has the same {attribute!r}, so there is nothing to shuffle. Choose another.")
     values = values if categorical else (values - values.min()) / np.ptp(values)
-    statistic, shuffler = _Alikeness.of(net, ties, weights, values, categorical), Shuffler.of(net, strata)
+    statistic, shuffler = _Alikeness.of(net, ties, values, categorical), Shuffler.of(net, strata)
     if np.isnan(observed := statistic(shuffler.identity)[0]):
         lacking = "observed pairs both within and between its categories" if categorical else "at least one free tie"
         raise InputError(f"A test of {attribute!r} needs {lacking}. Check the attribute, and the network's ties.")
-    cost = len(ties) + len(statistic.fixed)
+    cost = ties.cost + statistic.fixed.cost
     draws = (10_000 if cost + net.n_nodes < 100_000 else 1_000) if draws is None else whole(draws, "draws")
     if exact := shuffler.log_arrangements(values) <= log(draws + 0.5):
         drawn = np.concatenate([statistic.of_values(batch) for batch in shuffler.arrangements(values)])
@@ -88,38 +88,74 @@ _STATISTICS = {
 
 
 @dataclass(frozen=True)
+class _Pairs:
+    """Listed pairs."""
+
+    pairs: Pairs
+
+    @property
+    def count(self) -> int:
+        return len(self.pairs)
+
+    cost = count
+
+    def gaps(self, rows: Floats, categorical: bool) -> Floats:
+        """Return the sum of the pairs' gaps under each row of values."""
+        sums = np.empty(len(rows))
+        _sum_gaps(rows, frozen(self.pairs), sums)
+        return sums
+
+
+@dataclass(frozen=True)
+class _Sharing:
+    """The pairs of one mode, once for each partner that they share. They can be far too many to list."""
+
+    starts: Counts
+    partners: NDArray[np.int32]
+    """Those of node ``i`` are ``partners[starts[i]:starts[i + 1]]``."""
+
+    @cached_property
+    def count(self) -> float:
+        sizes = np.bincount(self.partners)
+        return float(sizes @ (sizes - 1) / 2)
+
+    @property
+    def cost(self) -> int:
+        return len(self.partners)
+
+    def gaps(self, rows: Floats, categorical: bool) -> Floats:
+        sums, met = np.empty(len(rows)), np.empty((self.partners.max(initial=0) + 1, 3))
+        _sum_shared_gaps(rows, np.argsort(rows, axis=1), self.starts, self.partners, categorical, met, sums)
+        return sums
+
+
+@dataclass(frozen=True)
 class _Alikeness:
     """The statistic, from sums of a pair's gap: 1 between categories, or the absolute difference of numbers."""
 
     values: Floats
     categorical: bool
-    ties: Pairs
-    weights: Floats
-    fixed: Pairs
+    ties: _Pairs | _Sharing
+    fixed: _Pairs
     n_pairs: int
-    n_ties: float
     all_gaps: float
     """The sum over all pairs, fixed ones included, which no permutation changes."""
 
     @classmethod
-    def of(cls, net: Network, ties: Pairs, weights: Floats | None, values: Floats, categorical: bool) -> "_Alikeness":
+    def of(cls, net: Network, ties: _Pairs | _Sharing, values: Floats, categorical: bool) -> "_Alikeness":
         total = _gaps_within(net.group_codes, values, categorical) * (1 + net.directed)
         total -= _gaps_within(Graph.of(net).cells(), values, categorical) if net.two_mode else 0
-        weights, n_ties = (np.empty(0), len(ties)) if weights is None else (weights, weights.sum())
-        return cls(values, categorical, ties, weights, blocks.fixed_pairs(net), net.n_pairs, n_ties, total)
+        return cls(values, categorical, ties, _Pairs(blocks.fixed_pairs(net)), net.n_pairs, total)
 
     def __call__(self, orders: Orders) -> Floats:
         return self.of_values(self.values[orders])
 
     def of_values(self, rows: Floats) -> Floats:
-        tied, fixed = np.empty((2, len(rows)))
-        _sum_gaps(rows, frozen(self.ties), self.weights, tied)
-        _sum_gaps(rows, frozen(self.fixed), self.weights[:0], fixed)
-        apart = self.all_gaps - fixed
+        tied, apart = self.ties.gaps(rows, self.categorical), self.all_gaps - self.fixed.gaps(rows, self.categorical)
         with np.errstate(divide="ignore", invalid="ignore"):
             if self.categorical:
-                return (self.n_ties - tied) / (self.n_pairs - apart) - tied / apart
-            return apart / self.n_pairs - tied / self.n_ties
+                return (self.ties.count - tied) / (self.n_pairs - apart) - tied / apart
+            return apart / self.n_pairs - tied / self.ties.count
 
 
 def _gaps_within(cells: NDArray[np.integer], values: Floats, categorical: bool) -> float:
@@ -143,25 +179,19 @@ def _mode(net: Network, attribute: str, mode: int | None) -> int | None:
     return whole(mode, "mode", 1, 2) if mode is not None else None if all(known) else 1 + int(known[1])
 
 
-def _projected(net: Network, mode: int) -> tuple[Network, Pairs, Floats]:
-    """Return one mode's nodes, and their pairs with the number of partners that each shares."""
-    from scipy.sparse import csr_array, triu
-
+def _one_mode(net: Network, mode: int) -> tuple[Network, _Sharing]:
+    """Return one mode's nodes, and their partners."""
     if len(blocks.fixed_pairs(net)):
         raise InputError(
             "Shared partners cannot be counted with missing, impossible or forced pairs. Drop the nodes concerned, or "
             f"use cug_test with b{mode}nodematch."
         )
-    inside = (np.arange(net.n_nodes) < net.first_mode) == (mode == 1)
-    if (degrees(Graph.of(net))[~inside] ** 2.0).sum() > MAX_DRAWN_TIES:
-        raise InputError(
-            f"Over {MAX_DRAWN_TIES:,} pairs share a partner, which is the limit. Drop the largest partners."
-        )
-    ends = net.pairs if mode == 1 else net.pairs[:, ::-1]
-    members = csr_array((np.ones(net.n_ties), tuple(ends.T)), shape=(net.n_nodes,) * 2)[inside]
-    shared = triu(members @ members.T, 1)
-    nodes = take(replace(net, first_mode=0), np.flatnonzero(inside))
-    return nodes, np.column_stack([shared.row, shared.col]), shared.data
+    low, high = (0, net.first_mode) if mode == 1 else (net.first_mode, net.n_nodes)
+    starts, ends = neighbours(Graph.of(net))
+    partners = ends[starts[low] : starts[high]] - np.int32(net.first_mode * (mode == 1))
+    return take(replace(net, first_mode=0), np.arange(low, high)), _Sharing(
+        starts[low : high + 1] - starts[low], partners
+    )
 
 
 def _notes(net: Network, attribute: str, categorical: bool, guessed: bool) -> list[str]:
@@ -175,11 +205,33 @@ def _notes(net: Network, attribute: str, categorical: bool, guessed: bool) -> li
 
 
 @kernel
-def _sum_gaps(rows: Any, pairs: Any, weights: Any, sums: Any) -> None:
+def _sum_gaps(rows: Any, pairs: Any, sums: Any) -> None:
     """Codes of different categories lie at least 1 apart, and numbers come scaled to a range of 1."""
     for row in range(len(rows)):
         values, total = rows[row], 0.0
         for pair in range(len(pairs)):
-            gap = min(1.0, abs(values[np.uint32(pairs[pair, 0])] - values[np.uint32(pairs[pair, 1])]))
-            total += gap * weights[pair] if len(weights) else gap
+            total += min(1.0, abs(values[np.uint32(pairs[pair, 0])] - values[np.uint32(pairs[pair, 1])]))
+        sums[row] = total
+
+
+@kernel
+def _sum_shared_gaps(
+    rows: Any, rising: Any, starts: Any, partners: Any, categorical: bool, met: Any, sums: Any
+) -> None:
+    """Take the nodes by rising value, so that a partner need only keep the gaps from its latest node to the rest."""
+    count, latest, gaps = 0, 1, 2
+    for row in range(len(rows)):
+        total = 0.0
+        for partner in range(len(met)):
+            met[partner, count] = met[partner, latest] = met[partner, gaps] = 0.0
+        for node in rising[row]:
+            value = rows[row, node]
+            for tie in range(starts[node], starts[node + 1]):
+                own = met[partners[tie]]
+                if not categorical:
+                    own[gaps] += own[count] * (value - own[latest])
+                elif value != own[latest]:
+                    own[gaps] = own[count]
+                total += own[gaps]
+                own[count], own[latest] = own[count] + 1, value
         sums[row] = total

@@ -13,16 +13,15 @@ from scipy import sparse
 
 from tiewise.engine.random import generator
 from tiewise.errors import InputError
-from tiewise.limits import MAX_IMPUTED_CATEGORIES, MAX_MASKED_PAIRS
+from tiewise.limits import MAX_IMPUTED_CATEGORIES
 from tiewise.models.discrete import Mask, Vector
 from tiewise.models.imputation.choice import Options
+from tiewise.models.imputation.neighbours import Neighbours, Nodes
 from tiewise.network import Network
-
-Nodes = NDArray[np.int64]
 
 _FEW_LEVELS, _RANGES = 12, 20
 _ROUNDS, _SWEEPS = 5, 3
-_FITTED_ROWS, _BATCH = 200_000, 5000
+_FITTED_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +88,7 @@ class Imputer:
 
     variables: list[Variable]
     """The incomplete attributes."""
-    links: list[sparse.csr_array]
-    """Symmetric counts of the ties between nodes, and in a two-mode network also of their shared partners."""
+    neighbours: Neighbours
     fixed: Vector
     """Predictors that are known for every node."""
     groups: NDArray[np.int32] | None
@@ -99,15 +97,8 @@ class Imputer:
     @classmethod
     def of(cls, net: Network, names: list[str], predictors: list[str]) -> "Imputer":
         ties = sparse.csr_array((np.ones(net.n_ties), tuple(net.pairs.T)), shape=(net.n_nodes,) * 2)
-        links, sent, received = [ties + ties.T], ties.sum(axis=1), ties.sum(axis=0)
+        sent, received = ties.sum(axis=1), ties.sum(axis=0)
         degrees = np.column_stack([sent, received] if net.directed else [sent + received])
-        if net.two_mode:
-            if (degrees**2).sum() > MAX_MASKED_PAIRS:
-                raise InputError(
-                    f"Imputing here reads over {MAX_MASKED_PAIRS:,} pairs with a shared partner, which is past the "
-                    "limit. Use net.handle_missing(...)."
-                )
-            links.append(links[0] @ links[0] - sparse.diags_array(degrees[:, 0]))
         # A missing pair counts as the mean tie, or non-respondents would look like nodes that name nobody.
         unseen = np.column_stack([np.bincount(ends, minlength=net.n_nodes) for ends in net.missing.T])
         unseen = unseen if net.directed else unseen.sum(axis=1, keepdims=True)
@@ -121,14 +112,14 @@ class Imputer:
         fixed = np.column_stack([(own - own.mean(axis=0)) / own.std(axis=0), *(_coded(x, x.codes) for x in usable)])
         groups = net.group_codes if net.group_codes.max() >= _FEW_LEVELS else None
         incomplete = [x for x in (_imputable(net, name) for name in names) if x.gaps.any()]
-        return cls(incomplete, links, fixed, groups)
+        return cls(incomplete, Neighbours(ties + ties.T, net.two_mode), fixed, groups)
 
     def donors(self, seed: int, unit: int) -> list[Nodes]:
         """The unit of work: for each variable, return the node whose known value each of its gaps takes."""
         rng, states = generator(seed, unit), [variable.codes.copy() for variable in self.variables]
         for variable, state in zip(self.variables, states, strict=True):
             state[variable.gaps] = rng.choice(state[state >= 0], variable.gaps.sum())
-        batches = [_unlinked(sum(self.links), np.flatnonzero(variable.gaps), rng) for variable in self.variables]
+        batches = [self.neighbours.batches(np.flatnonzero(variable.gaps), rng) for variable in self.variables]
         modes: dict[str, Vector] = {}
         for _ in range(_ROUNDS):
             for x, state, parts in zip(self.variables, states, batches, strict=True):
@@ -144,7 +135,7 @@ class Imputer:
 
     def _options(self, x: Variable, state: Nodes, own: Vector, nodes: Nodes) -> tuple[Options, Vector]:
         """Return the features of some nodes' values, and the prior precision of each coefficient."""
-        counts = [_tally(link[nodes], state, x.count) for link in self.links]
+        counts = self.neighbours.tallies(nodes, state, x.count)
         likeness = [around @ alike for around in counts for alike in x.likeness]
         if self.groups is not None:
             likeness += _peers(x, self.groups, nodes)
@@ -183,12 +174,6 @@ def _coded(x: Variable, state: Nodes) -> Vector:
     return (columns - columns[state >= 0].mean(axis=0)) * (state >= 0)[:, None]
 
 
-def _tally(rows: sparse.csr_array, state: Nodes, count: int) -> Vector:
-    """Count each row's neighbours by their code."""
-    cells = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)) * (count + 1) + state[rows.indices] + 1
-    return np.bincount(cells, rows.data, rows.shape[0] * (count + 1)).reshape(-1, count + 1)[:, 1:].astype(float)
-
-
 def _peers(x: Variable, groups: NDArray[np.int32], nodes: Nodes) -> list[Vector]:
     """Return how common each value is among the other known members of each node's group, and how near them it is."""
     known = x.codes >= 0
@@ -196,17 +181,6 @@ def _peers(x: Variable, groups: NDArray[np.int32], nodes: Nodes) -> list[Vector]
     counts = cells.reshape(-1, x.count)[groups[nodes]] - (x.codes[nodes, None] == np.arange(x.count)) + 0.5
     shares = counts / counts.sum(axis=1, keepdims=True)
     return [np.log(shares), *(4 * shares @ alike for alike in x.likeness)]
-
-
-def _unlinked(links: sparse.csr_array, nodes: Nodes, rng: np.random.Generator) -> list[Nodes]:
-    """Split nodes into batches without a link inside. Drawing neighbours at once would lose their likeness."""
-    nodes = rng.permutation(nodes)
-    earlier, left, batches = sparse.tril(links[nodes][:, nodes], -1, format="csr"), np.ones(len(nodes), bool), []
-    while left.any():
-        ready = left & (earlier @ left == 0)
-        batches += np.array_split(nodes[ready], 1 + ready.sum() // _BATCH)
-        left &= ~ready
-    return batches
 
 
 def _donors(codes: Nodes, drawn: Nodes, rng: np.random.Generator) -> Nodes:

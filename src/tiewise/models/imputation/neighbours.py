@@ -1,0 +1,58 @@
+"""The nodes whose values bear on a node's own: those tied to it and, with two modes, those that share a partner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiewise.models.discrete import Vector
+
+Nodes = NDArray[np.int64]
+
+_BATCH, _CIRCLE = 5000, 30
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The pairs that share a partner can be far too many to list, so they are counted through the partners."""
+
+    ties: sparse.csr_array
+    """Symmetric counts."""
+    two_mode: bool
+
+    def tallies(self, nodes: Nodes, state: Nodes, count: int) -> list[Vector]:
+        """Count, for each kind of neighbour, each node's neighbours by their code."""
+        rows = self.ties[nodes]
+        found = [_tally(rows, state, count)]
+        if self.two_mode:
+            partners = np.unique(rows.indices)
+            own = np.diff(rows.indptr)[:, None] * (state[nodes, None] == np.arange(count))
+            found.append(rows[:, partners] @ _tally(self.ties[partners], state, count) - own)
+        return found
+
+    def batches(self, nodes: Nodes, rng: np.random.Generator) -> list[Nodes]:
+        """Split nodes into batches without neighbours inside. Drawing those at once would lose their likeness."""
+        rows = self.ties[nodes := rng.permutation(nodes)]
+        links = rows[:, nodes] + _circles(rows) if self.two_mode else rows[:, nodes]
+        earlier, left, batches = sparse.tril(links, -1, format="csr"), np.ones(len(nodes), bool), []
+        while left.any():
+            ready = left & (earlier @ left == 0)
+            batches += np.array_split(nodes[ready], 1 + ready.sum() // _BATCH)
+            left &= ~ready
+        return batches
+
+
+def _tally(rows: sparse.csr_array, state: Nodes, count: int) -> Vector:
+    cells = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)) * (count + 1) + state[rows.indices] + 1
+    return np.bincount(cells, rows.data, rows.shape[0] * (count + 1)).reshape(-1, count + 1)[:, 1:].astype(float)
+
+
+def _circles(rows: sparse.csr_array) -> sparse.csr_array:
+    """Link the rows that share a partner. A large partner's are dealt into circles, and a batch takes one of each."""
+    members = rows.tocsc()
+    sizes = np.diff(members.indptr)
+    counts, partner = -(-sizes // _CIRCLE), np.repeat(np.arange(len(sizes)), sizes)
+    circle = (np.cumsum(counts) - counts)[partner] + np.arange(len(partner)) % counts[partner]
+    dealt = sparse.csr_array((members.data, (members.indices, circle)), shape=(rows.shape[0], counts.sum()))
+    return dealt @ dealt.T
