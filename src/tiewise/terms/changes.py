@@ -15,9 +15,10 @@ from tiewise.engine.record import Floats, FloatTable, Ints, Longs, Record
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
 from tiewise.terms.definition import Part, Workspace
+from tiewise.terms.prefetch import prefetch
 from tiewise.terms.products import Product, Products, entry, pack
 
-_SLICE = 100_000
+_SLICE, _AHEAD = 100_000, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +117,15 @@ def visit(graph: Graph, tables: Tables, pairs: Pairs, out: NDArray[np.float64], 
 @kernel
 def _visit(c: Changes, g: Graph, pairs: Pairs, out: NDArray[np.float64], insert: bool) -> None:
     for row in range(len(pairs)):
+        later = min(row + _AHEAD, len(pairs) - 1)
+        prefetch(c.products.tails, pairs[later, 0])
+        prefetch(c.products.heads, pairs[later, 1])
+        if insert or len(c.functions):
+            prefetch(g.rows, pairs[later, 0])
+            prefetch(g.rows, pairs[later, 1] + g.back)
         i, j = np.int64(pairs[row, 0]), np.int64(pairs[row, 1])
         if len(out):
-            find_changes(c, g, i, j, 0 if insert else has(g, i, j))
+            find_changes(c, g, i, j, 0 if insert or len(c.functions) == 0 else has(g, i, j))
             for k in range(len(c.values)):
                 out[0 if insert else row, c.places[k]] += c.values[k]
         if insert:
