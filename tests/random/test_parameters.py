@@ -57,6 +57,7 @@ def test_ring_clustering_equals_networkx_also_where_the_ring_wraps():
     for n in range(3, 16):
         for k in range(2, n, 2):
             assert ring_clustering(n, k) == pytest.approx(nx.transitivity(nx.watts_strogatz_graph(n, k, 0)))
+        assert ring_clustering(n, n - 1) == nx.transitivity(nx.complete_graph(n))
 
 
 @pytest.mark.parametrize(("k", "p"), [(8, 0.0), (8, 0.05), (8, 0.4), (2, 0.1)])

@@ -92,6 +92,8 @@ def _clustering(net: Network) -> float:
 
 def ring_clustering(n: int, k: int) -> float:
     """Return the transitivity of a ring in which each node is tied to its ``k`` nearest."""
+    if k == n - 1:  # the complete graph, in which k may be odd
+        return 1.0
     half = k // 2
     around = max(0, 3 * half - n + 1)
     return (3 * half * (half - 1) + around * (around + 1)) / (k * (k - 1))
