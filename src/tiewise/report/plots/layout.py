@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import shortest_path
 from tiewise.network.pairs import Pairs
 
 MOST_NODES = 2_000
-_SMALL = 120
+_SMALL, _BLOCK = 120, 64
 Points = NDArray[np.float32]
 
 
@@ -70,17 +70,25 @@ def _settle(matrix: sparse.csr_array) -> Points:
     points = np.random.default_rng(1).normal(size=(n, 2)).astype(np.float32)
     gravity, steps = 0.04 * mass, 200 if n < 400 else 60
     for step in range(steps):
-        squares = (points**2).sum(axis=1, keepdims=True) + np.float32(0.5 / n)
-        nearness = np.hstack([points, squares, np.ones_like(squares)])
-        nearness = nearness @ np.hstack([-2 * points, np.ones_like(squares), squares]).T
-        np.fill_diagonal(nearness, np.inf)
-        sums = np.reciprocal(nearness, out=nearness) @ np.hstack([mass * points, mass])
+        sums = _sums_by_nearness(points, np.hstack([mass * points, mass]))
         push = (points * sums[:, 2:] - sums[:, :2]) * mass / mass.sum()
         force = matrix @ points - (mass - 1 + gravity) * points + 0.25 * push
         move = force / (mass + gravity)
         reach = np.float32(0.6 * (1 - step / steps) + 0.01)
         points += move * (reach / np.maximum(np.hypot(*move.T), reach))[:, None]
     return points
+
+
+def _sums_by_nearness(points: Points, values: Points) -> Points:
+    """Add up, for each point, the other points' values over their squared distances, in blocks that suit the cache."""
+    squares = (points**2).sum(axis=1, keepdims=True) + np.float32(0.5 / len(points))
+    ones, sums = np.ones_like(squares), np.empty_like(values)
+    left, right = np.hstack([points, squares, ones]), np.hstack([-2 * points, ones, squares]).T.copy()
+    for start in range(0, len(points), _BLOCK):
+        distances = left[start : start + _BLOCK] @ right
+        np.fill_diagonal(distances[:, start:], np.inf)
+        sums[start : start + _BLOCK] = np.reciprocal(distances, out=distances) @ values
+    return sums
 
 
 def _spread(points: Points) -> Points:
