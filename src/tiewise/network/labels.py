@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiewise.errors import InputError, some
 from tiewise.limits import MAX_NODES
 
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17}+)\n)++")
 
 
 def as_labels(values: Iterable[Any]) -> pd.Index:
@@ -33,8 +33,10 @@ def as_labels(values: Iterable[Any]) -> pd.Index:
 def from_text(words: Iterable[str]) -> pd.Index:
     """Return labels read from a file: integers if that loses no character of any, and text otherwise."""
     labels = as_labels(words)
-    if isinstance(labels.dtype, pd.StringDtype) and all(map(_PLAIN_INTEGER.fullmatch, labels.to_numpy())):
-        return labels.astype(np.int64)
+    if isinstance(labels.dtype, pd.StringDtype) and _PLAIN_INTEGERS.match(labels[0] + "\n"):
+        text = "\n".join([*np.asarray(labels), ""])
+        if _PLAIN_INTEGERS.fullmatch(text) and text.count("\n") == len(labels):
+            return pd.Index(np.fromstring(text, np.int64, sep="\n"))
     return labels
 
 

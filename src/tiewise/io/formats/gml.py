@@ -53,7 +53,7 @@ def _parse(text: str) -> Values:
     for entry in _ENTRY.finditer(text):
         key, whole, word, closes, stray = entry.groups()
         if key:
-            value = int(whole) if whole else {} if word == "[" else _scalar(word)
+            value = int(whole) if whole else {} if word == "[" else _scalar(key, word)
             if key in inside:
                 repeats = inside[key] = _each(inside[key])
                 repeats.append(value)
@@ -72,11 +72,13 @@ def _parse(text: str) -> Values:
     return inside
 
 
-def _scalar(word: str) -> Any:
+def _scalar(key: str, word: str) -> Any:
     if word[0] == '"':
         joined = " ".join(map(str.strip, word.split("\n")))[1:-1]
         return _ENTITY.sub(lambda entity: html.unescape(entity[0]), joined)
     try:
         return float(word)
     except ValueError:
+        if key not in ("id", "label", "source", "target"):
+            raise ValueError(f"the {key} {word!r:.40} is neither a number nor in quotation marks") from None
         return word

@@ -83,8 +83,10 @@ def numbers(words: Sequence[str], decimal: str | None, usual: str | None) -> NDA
 
 def labels(words: Sequence[str]) -> pd.Index:
     """Return the words as labels. If all are whole numbers, ``3.0`` and R's ``1e+05`` get their plain form."""
-    if all(map(_WHOLE.fullmatch, words)):
-        words = [f"{float(word):.15g}" if "+" in word else word.partition(".")[0].partition(",")[0] for word in words]
+    found = from_text(pd.Index(words, dtype=str))
+    if found.dtype == np.int64 or not all(map(_WHOLE.fullmatch, words)):
+        return found
+    words = [f"{float(word):.15g}" if "+" in word else word.partition(".")[0].partition(",")[0] for word in words]
     return from_text(pd.Index(words, dtype=str))
 
 
