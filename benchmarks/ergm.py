@@ -1,4 +1,4 @@
-"""Time ERGM fits beside the peers': ``python -m benchmarks.ergm [fits] [startup] [hard]``.
+"""Time ERGM fits beside the peers': ``python -m benchmarks.ergm [fits] [startup]``.
 
 statnet runs too where ``Rscript`` has it.
 """
@@ -83,23 +83,8 @@ def startup():
     show("Start-up", rows)
 
 
-def hard():
-    for name in ["law-friends", "caltech"]:
-        net, formula = reference_case(name)
-        for taper in (False, True):
-            start = time.perf_counter()
-            try:
-                fit = tw.ergm(net, formula, taper=taper, seed=1)
-            except tw.EstimationError as problem:
-                print(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s: {problem}\n", flush=True)
-                continue
-            table = fit.to_frame().join(fit.diagnostics).drop(columns="meaning")
-            show(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", table.T)
-            break
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fits, startup, hard)}
+    parts = {part.__name__: part for part in (fits, startup)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--only", nargs="+", default=(), metavar="CASE", help="time only these fits")

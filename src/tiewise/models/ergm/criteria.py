@@ -61,6 +61,8 @@ class Likelihood(LogOdds):
         return float(np.log(self.n_pairs)) * self.n_parameters - 2 * self.loglik
 
     def likelihood_lines(self, n_ties: int) -> list[str]:
+        if not self.loglik_known and "tapered" in self.flags:
+            return []
         if not self.loglik_known and n_ties > _PRINTED_TIES:
             return ["The log-likelihood takes long on a network of this size. Ask for it with fit.loglik."]
         try:

@@ -127,6 +127,7 @@ class Ensemble:
         chains, most = len(self.states), _DRAWS + 8 * int(free.sum() + size / 8)
         planned = size * self.memory * (1.15 if aim is None else 0.5)
         length = max(max(steps, planned) / chains + self.memory, 3 * self.space.sweep, 2000)
+        most = max(most, min(int(length / self.space.sweep / 4), 8 * _DRAWS))  # fast statistics need no more thinning
         interval = max(int(length / most), self.space.sweep // 16, 1)
         series, slowest = np.zeros((chains, 0, len(free) + 1)), 0
         while True:

@@ -20,6 +20,7 @@ from tiewise.models.ergm.modes import check_modes
 from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.reweight import Evidence, Score
 from tiewise.models.ergm.series import r_hat
+from tiewise.models.ergm.stride import Stride
 
 TOLERANCE = 0.05
 """The largest Monte Carlo error, in standard errors."""
@@ -27,7 +28,8 @@ _LARGE = 100_000
 """From this many nodes, the tolerance grows with the number of ties, up to 0.2."""
 _CHEAP = 400_000
 """So few steps take next to no time, so even the smallest fit gets them."""
-_RADIUS = 3.0
+_COSTLY = 2e7
+"""So many steps are not spent before it is known that they may pay."""
 _NO_TAPER = np.zeros(0)
 
 
@@ -55,12 +57,14 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
             return search.settle(attempt)
         except RanAway as found:
             runaway = found
+            if found.log_odds:  # a closer approach cannot change that
+                break
         except TooSlow as slow:
             if runaway is None:
                 raise failures.too_slow(search.problem, slow.column, search.chains[0].means, tapered) from None
             break
     assert runaway is not None
-    raise failures.degenerate(search.problem, runaway.theta, runaway.statistics, runaway.ties, tapered)
+    raise failures.degenerate(search.problem, runaway, tapered)
 
 
 class _Search:
@@ -71,6 +75,7 @@ class _Search:
         self.problem = problem = curved.with_probes(plain)
         self.theta, self.free, self.scales = problem.start, problem.free, taper.Scales.of(problem)
         self.approached = self.theta  # the last theta that suited a tapered model
+        self.tapered = tapered
         self.strength = taper.published(problem, self.scales) if tapered else _NO_TAPER
         self.centre = problem.observed  # with missing pairs, their expected values given the observed pairs
         spaces = [problem.space] if problem.given is None else [problem.space, problem.given]
@@ -81,59 +86,51 @@ class _Search:
 
     def approach(self, attempt: int) -> None:
         """Bring theta near the estimate. Each attempt ends with a weaker taper than the one before."""
-        for chains in self.chains:
-            chains.restart()
-            chains.allow(sweeps=1000, least=3e7, most=1e8)
+        self.restart()
+        self.allow(sweeps=1000, least=3e7, most=1e8)
         free, ties, least = self.free.copy(), len(self.problem.space.free_ties), 0.5 / 4**attempt
         free[list(self.problem.design.decays)] = attempt > 0
         per_tie, size = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt
-        step, radius, swings, self.theta = np.zeros(len(free)), _RADIUS, 0, self.approached
+        stride, self.theta = Stride(self.scales), self.approached
         for _ in range(12 if attempt else 60):
-            strength = taper.guiding(self.problem, self.scales, per_tie, least)
-            strength = np.maximum(strength, self.strength) if len(self.strength) else strength
-            # Repeated swings past the data mean that chains lag behind theta: step less, and wait longer.
-            patience = max(swings - 1, 1)
-            steps = self.problem.space.sweep * 30 * (patience**3 - 1)
+            guide = taper.guiding(self.problem, self.scales, per_tie, least)
+            strength = np.maximum(guide, self.strength) if self.tapered else guide
             try:
-                score = self.draw(size, steps, trial=True, guide=(strength * free, free)).at(self.theta)
+                steps = stride.sweeps * self.problem.space.sweep
+                drawn = self.draw(size, steps, trial=True, guide=(strength * free, free))
             except RanAway:
-                if attempt or swings > 3:
+                if attempt or stride.swings > 3:
                     raise
-                step, radius, swings = step / 2, _RADIUS, swings + 1  # the last step was too long
-                self.move(self.theta - step / patience)
-                for chains in self.chains:
-                    chains.restart()
+                self.move(self.theta + stride.back())
+                self.restart()
                 continue
-            distance = score.gap @ invert(score.model.cov) @ score.gap
-            swung = bool(distance > 9 and step[free] @ score.gap < 0)
-            step[free], damped = _trusted_step(score, self.scales, free, radius)
-            radius, swings = min(2 * radius, 8 * _RADIUS) if damped and not swings else _RADIUS, swings + swung
-            self.move(self.theta + step / patience)
-            if not damped and distance < 1 + 3 * free.sum() / score.model.size:
+            score = drawn.at(self.theta)
+            self.move(self.theta + stride.forward(score, free))
+            if stride.arrived:
                 weakest = per_tie * ties <= least and (free == self.free).all()
                 self.approached = self.theta
-                if weakest and size >= self.least_size:
+                if weakest and (size >= self.least_size or self.tapered):
+                    if self.chains[0].memory / self.tolerance**2 > _COSTLY:
+                        self.check_modes(drawn.model[0], reach=10)
                     return
                 # An error here grows once the taper is gone, and tapered draws are cheap, so end with more of them.
-                per_tie, free, swings = per_tie / 16, self.free, swings * (swings > 2)
-                size = max(size, self.least_size) if weakest else size
+                per_tie, free, size = per_tie / 16, self.free, max(size, self.least_size) if weakest else size
+                self.allow(sweeps=1000, least=3e7, most=1e8)
         if null_space(score.model.cov).any() and len(score.gap) == free.sum():
             raise failures.no_maximum(self.problem, score, free)
-        raise TooSlow(int(np.abs(step * self.scales.total**0.5).argmax()))
+        raise TooSlow(stride.longest)
 
     def settle(self, attempt: int) -> Estimate:
         """Draw until the estimate is precise enough, and fresh draws agree with it."""
         # Long runs are likelier to pay under a taper, and less likely once a chain has run away.
-        most = 6e8 if len(self.strength) else 1e8 if attempt else 4e8
-        for chains in self.chains:
-            chains.allow(sweeps=2000, least=1e8, most=most)
+        self.allow(sweeps=2000, least=1e8, most=1.2e9 if self.tapered else 1e8 if attempt else 4e8)
         first_size, strays = min(20.0 + 3 * self.free.sum(), self.least_size), 0.0
         pool = self.draw(first_size, trial=True)
         for _ in range(60):
             score = pool.at(self.theta)
             if null_space(score.model.cov).any():
                 break
-            if not len(self.strength) and (np.abs(score.gap) > 5 * np.diag(score.model.cov) ** 0.5).any():
+            if not self.tapered and (np.abs(score.gap) > 5 * np.diag(score.model.cov) ** 0.5).any():
                 latest = pool.model[-1]  # it settled, but far from where the taper held it
                 raise RanAway(self.theta, latest.series.mean(axis=(0, 1)), int(latest.ties.mean()))
             bends = curved.curvature(self.problem.design.decays, self.theta, pool.gap)[self.free]
@@ -146,7 +143,10 @@ class _Search:
                     break
                 pool = self.draw(first_size * (1 + strays / 3), trial=True)
             elif short > 1:
-                pool = pool.plus(self.draw(8, steps * min(max(1.1 * short - 1, 0.2), 5)))
+                if steps * (short - 1) > 3 * self.chains[0].budget:
+                    raise TooSlow(int(np.flatnonzero(self.free)[errors.argmax()]))
+                most = min(5 * steps, max(5 * _COSTLY, steps / 2))  # a long run stops to learn what it still needs
+                pool = pool.plus(self.draw(8, min(steps * max(1.1 * short - 1, 0.2), most)))
             else:
                 fresh = replace(self.draw(self.least_size / 3, steps / 4), bends=bends)
                 if _agree(score, fresh.at(self.theta), fresh):
@@ -174,6 +174,17 @@ class _Search:
         model = self.chains[0].draw(law, free, size, steps, settled=settled, aim=aim if trial else None)
         return Evidence(free, problem.observed, [model], given)
 
+    def restart(self) -> None:
+        for chains in self.chains:
+            chains.restart()
+
+    def allow(self, sweeps: float, least: float, most: float) -> None:
+        for chains in self.chains:
+            chains.allow(sweeps, least, most)
+
+    def check_modes(self, draws: Draws, reach: float = 3) -> None:
+        check_modes(Law(self.problem.space, self.theta, self.strength, self.centre), draws, self.chains[0], reach)
+
     def move(self, target: Vector, slack: float = 0.0) -> bool:
         """Go to a target. Say whether a decay moved, which it does once its change would pass ``slack``."""
         if max(map(abs, curved.decay_changes(self.problem, target).values()), default=0) <= slack:
@@ -185,16 +196,13 @@ class _Search:
         return True
 
     def covariance(self, score: Score) -> Vector:
-        """Return the sampling covariance. A taper is centred on the data and moves with them, so theta moves less."""
-        pull = 2 * self.strength[self.free, None] * score.model.cov if len(self.strength) else 0
-        derivative = np.eye(len(score.gap)) - pull
-        return derivative @ invert(score.information) @ derivative.T
+        cov = invert(score.information)
+        return taper.centred(cov, self.strength[self.free], score.model.cov) if self.tapered else cov
 
     def finish(self, score: Score, fresh: Evidence) -> Estimate:
         if score.missing_share > 0.95:
             raise failures.too_much_missing(self.problem, score)
-        if not len(self.strength):
-            check_modes(Law(self.problem.space, self.theta), fresh.model[0], self.chains[0])
+        self.check_modes(fresh.model[0])
         check, width, units = fresh.at(self.theta), len(self.plain.free), np.ones(len(self.free))
         for column in self.problem.design.decays:
             units[column] = 1 / self.theta[column - 1]
@@ -203,26 +211,12 @@ class _Search:
         cov = self.covariance(score) * np.outer(units, units) + np.diag(noise)
         self.move(self.theta.copy())
         law = Law(self.plain.space, self.theta[:width])
-        if len(self.strength):  # the same law, written with its centre at the data's expected statistics
+        if self.tapered:  # the same law, written with its centre at the data's expected statistics
             shift = np.zeros(width)
             shift[self.free] = score.data.mean - self.centre[self.free]
             law = Law(law.space, law.theta - 2 * self.strength * shift, self.strength, self.centre + shift)
         draws = replace(fresh.model[0], series=fresh.model[0].series[:, :, :width])
         return Estimate(self.plain, law, cov, np.sqrt(noise), draws, check, self.chains[0].memory)
-
-
-def _trusted_step(score: Score, scales: taper.Scales, free: Mask, radius: float) -> tuple[Vector, bool]:
-    """Return Newton's step, damped until it moves no observed tie's log-odds past a radius, and whether it was.
-
-    Missing pairs count as known, as in the EM algorithm, since the tapered covariance says nothing of their share.
-    """
-    rows = np.vstack([scales.rows[:, free], np.diag(np.sqrt(scales.typical[free]) / 2)])
-    ridge = rows.T @ rows * scales.total[free].max() / (rows**2).sum(axis=0).max()
-    for damping in [1e-9, *(1e-3 * 2.0 ** np.arange(60))]:
-        step = invert(score.model.cov + damping * ridge) @ score.gap
-        if np.abs(rows @ step).max() <= radius:
-            break
-    return step, damping > 1e-9
 
 
 def _agree(score: Score, check: Score, fresh: Evidence) -> bool:

@@ -4,19 +4,23 @@ import numpy as np
 
 from tiewise.errors import DegenerateModelError, EstimationError, some
 from tiewise.models.discrete import Mask, Vector, null_space
+from tiewise.models.ergm.ensemble import RanAway
 from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.reweight import Score
 
 
-def degenerate(problem: Problem, theta: Vector, statistics: Vector, ties: int, tapered: bool) -> EstimationError:
+def degenerate(problem: Problem, found: RanAway, tapered: bool) -> EstimationError:
     """Blame the dependent term that gains the most probability where the chain went."""
+    theta, statistics, ties = found.theta, found.statistics, found.ties
     gains = np.where(problem.space.simulated & problem.free, theta * (statistics - problem.observed), -np.inf)
     observed = problem.space.net.n_ties
     column = int(np.argmax(gains if ties >= observed else np.where(np.isfinite(gains), -gains, gains)))
+    digits = int(found.log_odds / np.log(10))
+    odds = f" Networks like that are about 10^{digits} times as likely as ones like the data." * (digits > 1)
     return DegenerateModelError(
         f"The model is degenerate: at the coefficients that suit the data, its networks run away from the observed "
-        f"one, {'past' if ties >= observed else 'down to'} {ties:,} ties where the data have {observed:,}. The runaway "
-        f"term is {problem.design.names[column]!r}, at {statistics[column]:,.0f} against "
+        f"one, {'past' if ties >= observed else 'down to'} {ties:,} ties where the data have {observed:,}.{odds} "
+        f"The runaway term is {problem.design.names[column]!r}, at {statistics[column]:,.0f} against "
         f"{problem.observed[column]:,.0f} observed. {_remedies(problem, column, tapered)}"
     )
 

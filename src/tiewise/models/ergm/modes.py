@@ -14,13 +14,13 @@ from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs, no_pairs
 
 
-def check_modes(law: Law, draws: Draws, chains: Ensemble) -> None:
-    """Raise RanAway if a chain from a distant start stays in a likelier mode."""
+def check_modes(law: Law, draws: Draws, chains: Ensemble, reach: float) -> None:
+    """Raise RanAway if a chain from a distant start stays in a likelier mode, past ``reach`` standard deviations."""
     space, fixed = law.space, len(law.space.fixed_ties)
     if space.constraints.fixed:
         return
     middle, spread = draws.ties.mean() - fixed, draws.ties.std()
-    low, high = int(middle - 3 * spread), int(middle + 3 * spread) + 1
+    low, high = int(middle - reach * spread), int(middle + reach * spread) + 1
     dense = _planted(law)
     ceiling = max(2 * len(dense), runaway_bounds(space)[1])
     starts = [(no_pairs(), (0, low))] * (low > 0) + [(dense, (high, ceiling))] * (len(dense) > high)
@@ -30,8 +30,9 @@ def check_modes(law: Law, draws: Draws, chains: Ensemble) -> None:
         if low <= len(ties) <= high:
             continue
         typical = walk(law, space.free_ties, (*chains.path, 0, 2), 1, steps, (0, ceiling))[1]
-        if len(ties) > ceiling or _log_mass(law, ties) > _log_mass(law, typical):
-            raise RanAway(law.theta, series[-1, :-1], fixed + len(ties))
+        log_odds = 0.0 if len(ties) > ceiling else _log_mass(law, ties) - _log_mass(law, typical)
+        if log_odds >= 0:
+            raise RanAway(law.theta, series[-1, :-1], fixed + len(ties), log_odds)
 
 
 def _log_mass(law: Law, free_ties: Pairs) -> float:
@@ -41,10 +42,11 @@ def _log_mass(law: Law, free_ties: Pairs) -> float:
     rate = min(20, 2e6 / space.kinds.sizes.sum() / (10 + len(theta)))
     others = sets.orient(space.kinds.darts(rng.poisson(rate * space.kinds.sizes), rng), space.net.directed)
     others = sets.without(others[space.is_free(others)], sets.canonical(ties, directed=True))
-    tied, untied = (space.design.rows(pairs, ties) @ law.theta for pairs in (free_ties, others))
-    return float(
-        theta @ space.design.statistics(ties) + np.logaddexp(0, -tied).sum() + np.logaddexp(0, untied).sum() / rate
-    )
+    statistics, pull, penalty = space.design.statistics(ties), np.zeros(len(theta)), 0.0
+    if len(law.taper):
+        pull, penalty = 2 * law.taper * (statistics - law.centre), law.taper @ (statistics - law.centre) ** 2
+    tied, untied = (space.design.rows(pairs, ties) @ (law.theta - pull) for pairs in (free_ties, others))
+    return float(theta @ statistics - penalty + np.logaddexp(0, -tied).sum() + np.logaddexp(0, untied).sum() / rate)
 
 
 def _planted(law: Law) -> Pairs:
