@@ -42,11 +42,13 @@ def _log_mass(law: Law, free_ties: Pairs) -> float:
     rate = min(20, 2e6 / space.kinds.sizes.sum() / (10 + len(theta)))
     others = sets.orient(space.kinds.darts(rng.poisson(rate * space.kinds.sizes), rng), space.net.directed)
     others = sets.without(others[space.is_free(others)], sets.canonical(ties, directed=True))
-    statistics, pull, penalty = space.design.statistics(ties), np.zeros(len(theta)), 0.0
+    statistics = space.design.statistics(ties)
+    weight, slope = theta @ statistics, law.theta
     if len(law.taper):
-        pull, penalty = 2 * law.taper * (statistics - law.centre), law.taper @ (statistics - law.centre) ** 2
-    tied, untied = (space.design.rows(pairs, ties) @ (law.theta - pull) for pairs in (free_ties, others))
-    return float(theta @ statistics - penalty + np.logaddexp(0, -tied).sum() + np.logaddexp(0, untied).sum() / rate)
+        gap = statistics - law.centre
+        weight, slope = weight - law.taper @ gap**2, slope - 2 * law.taper * gap
+    tied, untied = (space.design.rows(pairs, ties) @ slope for pairs in (free_ties, others))
+    return float(weight + np.logaddexp(0, -tied).sum() + np.logaddexp(0, untied).sum() / rate)
 
 
 def _planted(law: Law) -> Pairs:
