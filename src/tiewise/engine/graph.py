@@ -15,6 +15,8 @@ from tiewise.engine.compile import guarded, inline, inner
 from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTable
 
 _START, _DEGREE, _CAPACITY = 0, 1, 2
+_SHORT = 16
+"""A row up to this length is read without looking for a shorter way."""
 _BITSET_BYTES = 4_000_000
 
 
@@ -96,7 +98,15 @@ def has(g: Graph, row: int, node: int) -> Any:
     """Return 1 if the row holds the node, else 0. ``has(g, i, j)`` is the tie from i to j."""
     if g.bits.shape[1]:
         return _bit(g, row, node)
+    if degree(g, row) > _SHORT and degree(g, _mirror(g, row, node)) < degree(g, row):
+        row, node = _mirror(g, row, node), row % g.n
     return np.int64(_place(g, row, node) >= 0)
+
+
+@inline
+def _mirror(g: Graph, row: int, node: int) -> Any:
+    """Return the node's row that shows the same tie from its other end."""
+    return node if row >= g.n else node + g.back
 
 
 @inner
@@ -141,11 +151,11 @@ def _intersect(g: Graph, first: int, second: int, keep: int) -> Any:
     if degree(g, second) < degree(g, first):
         first, second = second, first
     count, size, ignored = 0, degree(g, first), g.n * (1 - keep)
-    if g.bits.shape[1]:
+    if g.bits.shape[1] or _few_lookups(g, first, second):
         for place in range(size):
             node = member(g, first, place)
             g.found[np.uint64(count * keep + ignored)] = node
-            count += _bit(g, second, node)
+            count += has(g, second, node)
         return count
     for place in range(size):
         g.marks[member(g, first, place)] = 1
@@ -156,6 +166,17 @@ def _intersect(g: Graph, first: int, second: int, keep: int) -> Any:
     for place in range(size):
         g.marks[member(g, first, place)] = 0
     return count
+
+
+@inline
+def _few_lookups(g: Graph, first: int, second: int) -> Any:
+    """Say whether to look each member of a row up in a longer one, which spares a hub's row from being read."""
+    if degree(g, second) <= _SHORT + 4 * degree(g, first):
+        return False
+    reading = 0
+    for place in range(degree(g, first)):
+        reading += degree(g, _mirror(g, second, member(g, first, place)))
+    return reading < degree(g, second)
 
 
 @inner
