@@ -132,8 +132,15 @@ def _vertices(number: int, rest: str, lines: Lines) -> Listing:
     return common.named(listing, table["label"].sort_index())
 
 
+def _words(lines: Lines) -> tuple[list[str], np.ndarray]:
+    """Return the words of some lines, and the line of each."""
+    split = [line.split() for _, line in lines]
+    at = np.repeat([at for at, _ in lines], [len(words) for words in split]).astype(int)
+    return [word for words in split for word in words], at
+
+
 def _attribute(number: int, rest: str, lines: Lines) -> pd.Series:
-    count, values = _count(number, rest), [common.value(word, at) for at, line in lines for word in line.split()]
+    count, values = _count(number, rest), common.values(*_words(lines))
     if len(values) != count:
         raise InputError(f"Line {number} announces {count:,} values, but {len(values):,} follow. Correct the list.")
     return whole_if_possible(pd.Series(values, dtype=float))
@@ -196,13 +203,12 @@ def _matrix(listing: Listing, number: int, lines: Lines) -> list[Row]:
     first, count = listing.first_mode, len(listing.nodes)
     height, width = (first, count - first) if first else (count, count)
     check_cells(height, width)
-    split = [line.split() for _, line in lines]
-    at = np.repeat([at for at, _ in lines], [len(words) for words in split]).astype(int)
+    words, at = _words(lines)
     if len(at) != height * width:
         raise InputError(
             f"The matrix below line {number} needs {height:,} by {width:,} cells, but has {len(at):,}. Complete it."
         )
-    cells = common.values([word for words in split for word in words], at)
+    cells = common.values(words, at)
     used = np.flatnonzero(cells)
     ends = (used // max(width, 1)).tolist(), (used % max(width, 1) + first).tolist()
     return list(zip(*ends, cells[used].tolist(), [False] * len(used), at[used].tolist(), strict=True))
