@@ -13,7 +13,14 @@ from scipy.special import logit
 
 import tiewise as tw
 from tiewise.engine import progress
+from tiewise.engine.work import Runner
 from tiewise.errors import BudgetError
+from tiewise.models.ergm.chain import Law
+from tiewise.models.ergm.constraints import Constraints
+from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway
+from tiewise.models.ergm.modes import check_modes
+from tiewise.models.ergm.problem import pose
+from tiewise.models.ergm.taper import centred
 from tiewise.terms.design import build
 
 FLO, MONKS = tw.datasets.load("florentine"), tw.datasets.load("sampson").wave(3)
@@ -82,6 +89,28 @@ def test_a_dense_mode_that_chains_never_reach_is_found():
     assert net.n_ties < 100 and tw.statistics(net, "triangle").item() > 1
     with pytest.raises(tw.DegenerateModelError, match=r"'triangle'.*gwesp.*taper=True"):
         tw.ergm(net, "edges + triangle", seed=1)
+
+
+def test_an_empty_mode_is_weighed_against_the_data():
+    ring = [(i, (i + step) % 60) for i in range(60) for step in (1, 2)]
+    net = tw.Network.empty(60, directed=False).with_pairs(ring)
+    # Triangles here outlast any run, though they cost more than they give.
+    law = Law(pose(build(net, f"edges + {GW}"), Constraints()).space, np.array([-30.0, 20]))
+    draws = Draws(law.theta, np.zeros(0), np.array([119.0, 121]), 0, np.zeros(0))
+    with pytest.raises(RanAway) as found:
+        check_modes(law, draws, Ensemble(law.space, Runner(1, None), None, (1,)), 3)
+    assert found.value.ties == 0 and found.value.log_odds > 100
+
+
+def test_strong_closure_does_not_trap_isolates():
+    net = tw.Network.empty(45, directed=False).with_pairs(tw.Bernoulli(40, 0.4).sample(seed=1)[0].pairs)
+    last = tw.ERGM(net, f"edges + {GW}", [-16, 12]).sample(20, seed=1)[-1]
+    assert tw.statistics(last, "isolates").item() == 0
+
+
+def test_centring_cannot_cancel_a_tapered_standard_error():
+    cov = np.diag([4.0, 0.25])
+    assert centred(cov, np.array([1, 0.125]), np.linalg.inv(cov)) == pytest.approx(np.diag([1, 0.01]))
 
 
 def test_the_seed_decides_and_the_threads_do_not():

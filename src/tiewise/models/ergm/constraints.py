@@ -18,7 +18,7 @@ from tiewise.terms.products import Product
 OUT, IN = 1, 2
 KEPT_DEGREES = {"degrees": OUT | IN, "odegrees": OUT, "b1degrees": OUT, "idegrees": IN, "b2degrees": IN}
 """Which ends of the ties keep their degrees."""
-_NAMES = ["edges", *KEPT_DEGREES, "bd", "blocks", "observed"]
+_NAMES = ["edges", *KEPT_DEGREES, "bd", "blocks"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def read_constraints(net: Network, text: str | None) -> Constraints:
             caps = np.minimum(caps, more) if len(caps) else more
         elif call.name == "blocks":
             blocks += _blocks(net, call)
-        elif call.name not in (*_NAMES, "."):
+        elif call.name not in (*_NAMES, ".", "observed"):
             raise call.error(f"There is no constraint {call.name!r}. {suggest(call.name, _NAMES)}")
         elif call.args or call.kwargs:
             raise call.error(f"The constraint {call.name} takes no arguments.")
