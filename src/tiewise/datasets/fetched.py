@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.datasets.download import fetch
+from tiewise.io.formats import gml
 from tiewise.network import Network, Panel
 
 
@@ -41,10 +42,8 @@ def knecht_wave3() -> Network:
 
 
 def caltech() -> Network:
-    import networkx as nx
-
-    graph = nx.read_gml(fetch("Caltech36.gml"), label="id")
-    students = pd.DataFrame.from_dict(dict(graph.nodes(data=True)), orient="index").drop(columns="label")
-    students = students.replace(0, np.nan).set_axis(students.index + 1).rename_axis("id")
-    net = Network.from_ties(pd.DataFrame(graph.edges) + 1, students, directed=False)
+    listing = gml.read(fetch("Caltech36.gml").read_text("utf-8"))
+    students = listing.nodes.drop(columns="label", errors="ignore").replace(0, np.nan)
+    students = students.set_axis(pd.RangeIndex(1, len(students) + 1, name="id"))
+    net = Network.from_ties(pd.DataFrame(listing.ends + 1), students, directed=False)
     return net.noting("Facebook friendships at Caltech in 2005. Data: Traud, Mucha and Porter (2012).")

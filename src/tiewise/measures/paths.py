@@ -13,6 +13,7 @@ from tiewise.engine.bits import count_ones
 from tiewise.engine.compile import kernel
 from tiewise.engine.random import generator
 from tiewise.measures.graph import Counts, Graph, neighbours
+from tiewise.network.pairs import as_matrix
 
 Nodes = NDArray[np.int32]
 ONCE, EVERY_DRAW = 2e9, 4e7
@@ -70,11 +71,9 @@ def pair_partner_counts(graph: Graph, sources: Nodes) -> Counts:
 
 def component_sizes(graph: Graph, strong: bool = False) -> Counts:
     """Return the sizes of the components, largest first."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    matrix = csr_array((np.ones(len(graph.ties), bool), tuple(graph.ties.T)), shape=(graph.n, graph.n))
-    _, labels = connected_components(matrix, graph.directed, "strong" if strong else "weak")
+    _, labels = connected_components(as_matrix(graph.ties, graph.n, bool), graph.directed, "strong" if strong else "weak")
     return -np.sort(-np.bincount(labels))
 
 

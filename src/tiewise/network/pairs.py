@@ -3,8 +3,10 @@
 An undirected pair has the smaller position first.
 """
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Pairs = NDArray[np.int32]
 
@@ -73,3 +75,10 @@ def find(among: Pairs, pairs: NDArray[np.integer]) -> NDArray[np.intp]:
 def both_ways(pairs: Pairs) -> Pairs:
     """Return the pairs together with their reverses, as a directed set."""
     return union(pairs, pairs[:, ::-1])
+
+
+def as_matrix(pairs: NDArray[np.integer], n: int, dtype: DTypeLike = float) -> Any:
+    """Return the n by n CSR array with a 1 for each pair, as it is ordered."""
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(pairs), dtype), tuple(pairs.T)), shape=(n, n))

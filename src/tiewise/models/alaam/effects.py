@@ -17,6 +17,7 @@ from scipy import sparse
 from tiewise.engine.graph import Graph, degree
 from tiewise.errors import InputError, suggest
 from tiewise.network import Network
+from tiewise.network.pairs import as_matrix
 from tiewise.terms import arguments as check
 from tiewise.terms.attributes import by_end
 from tiewise.terms.definition import DIRECTED, ONE_MODE, Definition, Generation, Part, Statistics, Workspace
@@ -49,7 +50,7 @@ def build_effects(net: Network, graph: Network, formula: str) -> Design:
 
 def adjacency(net: Network) -> sparse.csr_array:
     """Return the matrix of ties, which is symmetric if they have no direction."""
-    once = sparse.csr_array((np.ones(net.n_ties), tuple(net.pairs.T)), shape=(net.n_nodes,) * 2)
+    once = as_matrix(net.pairs, net.n_nodes)
     return once if net.directed else once + once.T
 
 

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from tiewise.engine.random import generator
 from tiewise.errors import InputError
@@ -18,6 +17,7 @@ from tiewise.models.discrete import Mask, Vector
 from tiewise.models.imputation.choice import Options
 from tiewise.models.imputation.neighbours import Neighbours, Nodes
 from tiewise.network import Network
+from tiewise.network.pairs import as_matrix
 
 _FEW_LEVELS, _RANGES = 12, 20
 _ROUNDS, _SWEEPS = 5, 3
@@ -96,7 +96,7 @@ class Imputer:
 
     @classmethod
     def of(cls, net: Network, names: list[str], predictors: list[str]) -> "Imputer":
-        ties = sparse.csr_array((np.ones(net.n_ties), tuple(net.pairs.T)), shape=(net.n_nodes,) * 2)
+        ties = as_matrix(net.pairs, net.n_nodes)
         sent, received = ties.sum(axis=1), ties.sum(axis=0)
         degrees = np.column_stack([sent, received] if net.directed else [sent + received])
         # A missing pair counts as the mean tie, or non-respondents would look like nodes that name nobody.

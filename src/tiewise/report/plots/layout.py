@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 
-from tiewise.network.pairs import Pairs
+from tiewise.network.pairs import Pairs, as_matrix
 
 MOST_NODES = 2_000
 _SMALL, _BLOCK = 120, 64
@@ -14,7 +14,7 @@ Points = NDArray[np.float32]
 
 def adjacency(n: int, ties: Pairs) -> sparse.csr_array:
     """Return which nodes are tied in either direction."""
-    matrix = sparse.csr_array((np.ones(len(ties), np.float32), tuple(ties.T)), shape=(n, n))
+    matrix = as_matrix(ties, n, np.float32)
     return (matrix + matrix.T).sign()
 
 
