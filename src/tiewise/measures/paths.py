@@ -73,7 +73,9 @@ def component_sizes(graph: Graph, strong: bool = False) -> Counts:
     """Return the sizes of the components, largest first."""
     from scipy.sparse.csgraph import connected_components
 
-    _, labels = connected_components(as_matrix(graph.ties, graph.n, bool), graph.directed, "strong" if strong else "weak")
+    _, labels = connected_components(
+        as_matrix(graph.ties, graph.n, bool), graph.directed, "strong" if strong else "weak"
+    )
     return -np.sort(-np.bincount(labels))
 
 
