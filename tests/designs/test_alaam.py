@@ -76,6 +76,11 @@ def test_estimates_equal_those_of_exact_enumeration(net, formula):
     assert fit.n_pairs == net.nodes["y"].count()
 
 
+@pytest.mark.parametrize("seed", range(2, 8))
+def test_chains_that_linger_without_cases_are_not_called_degenerate(seed):
+    assert tw.alaam(FAMILIES, "y", "density + activity + contagion", seed=seed).coef["contagion"] > 0
+
+
 def test_draws_and_probabilities_follow_the_exact_law():
     fit = tw.alaam(MONKS, "y", "density + contagion", seed=1)
     y, table = enumerate_outcomes(MONKS)

@@ -14,7 +14,8 @@ from tiewise.engine.bits import count_ones, lowest_one
 from tiewise.engine.compile import guarded, inline, inner
 from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTable
 
-_START, _DEGREE, _CAPACITY = 0, 1, 2
+_START, _DEGREE, _CAPACITY, _SIGNATURE = range(4)
+"""A row's numbers. Without bitsets, its signature has the bit ``node & 31`` of each member, and maybe more."""
 _SHORT = 16
 """A row up to this length is read without looking for a shorter way."""
 _BITSET_BYTES = 4_000_000
@@ -98,6 +99,8 @@ def has(g: Graph, row: int, node: int) -> Any:
     """Return 1 if the row holds the node, else 0. ``has(g, i, j)`` is the tie from i to j."""
     if g.bits.shape[1]:
         return _bit(g, row, node)
+    if g.rows[np.uint64(row), _SIGNATURE] >> (node & 31) & 1 == 0:
+        return np.int64(0)
     if degree(g, row) > _SHORT and degree(g, _mirror(g, row, node)) < degree(g, row):
         row, node = _mirror(g, row, node), row % g.n
     return np.int64(_place(g, row, node) >= 0)
@@ -121,6 +124,8 @@ def _place(g: Graph, row: int, node: int) -> Any:
 def common(g: Graph, first: int, second: int) -> Any:
     """Put the nodes that two rows share at the start of ``g.found``, and return their number."""
     words = g.bits.shape[1]
+    if words == 0 and _apart(g, first, second):
+        return np.int64(0)
     if words == 0 or words > 4 + degree(g, first) // 2 or g.mask < g.n:
         return _intersect(g, first, second, np.int64(1))
     count = 0
@@ -137,6 +142,8 @@ def common(g: Graph, first: int, second: int) -> Any:
 def count_common(g: Graph, first: int, second: int) -> Any:
     """Return the number of nodes that two rows share, and leave ``g.found`` as it is."""
     words = g.bits.shape[1]
+    if words == 0 and _apart(g, first, second):
+        return np.int64(0)
     if words == 0 or words > 4 + degree(g, first):
         return _intersect(g, first, second, np.int64(0))
     count, word = 0, np.uint64(0)
@@ -144,6 +151,11 @@ def count_common(g: Graph, first: int, second: int) -> Any:
         count += count_ones(g.bits[np.uint64(first), word] & g.bits[np.uint64(second), word])
         word += np.uint64(1)
     return count
+
+
+@inline
+def _apart(g: Graph, first: int, second: int) -> Any:
+    return g.rows[np.uint64(first), _SIGNATURE] & g.rows[np.uint64(second), _SIGNATURE] == 0
 
 
 @inner
@@ -204,6 +216,7 @@ def _append(g: Graph, row: int, node: int) -> None:
         g.spare[0] += 2 * size
     g.pool[np.uint64(g.rows[row, _START] + size)] = node
     g.rows[row, _DEGREE] = size + 1
+    g.rows[row, _SIGNATURE] |= 1 << (node & 31)
     _flip(g, row, node)
 
 
@@ -212,6 +225,11 @@ def _discard(g: Graph, row: int, node: int) -> None:
     last = degree(g, row) - 1
     g.pool[np.uint64(g.rows[row, _START] + _place(g, row, node))] = member(g, row, last)
     g.rows[row, _DEGREE] = last
+    if g.bits.shape[1] == 0 and last < _SHORT:
+        signature = 0
+        for place in range(last):
+            signature |= 1 << (member(g, row, place) & 31)
+        g.rows[row, _SIGNATURE] = signature
     _flip(g, row, node)
 
 

@@ -78,7 +78,7 @@ class Law:
             "spans": spans,
             "totals": totals,
             "guide": np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
-            "closing": 0.7 * closed**0.5 * (1 - 0.4 * returned),
+            "closing": min(0.7 * closed**0.5, 1.2 * closed) * (1 - 0.4 * returned),
             "returning": 0.4 * returned,
             "paces": fringe.paces(2 * len(space.free_ties) / n),
             "sweep": space.sweep,
@@ -124,12 +124,13 @@ class Walker:
         visit(graph, space.design.all_tables, ties, statistics, insert=True)
         room = np.empty((2 * len(ties) + 5000, 2), np.int32)
         room[: len(ties)] = ties
+        place = int(self.rng[0]) % (len(ties) - len(space.fixed_ties) + 1)
         self.chain = Chain(
             **self.law.fields,
             graph=graph,
             changes=new_changes(space.tables),
             rng=self.rng,
-            counters=[clock, len(ties), 0],
+            counters=[clock, len(ties), 0, place],
             ties=room,
             pending=np.zeros((6, 2)),
             fewest=len(space.fixed_ties) + self.bounds[0],

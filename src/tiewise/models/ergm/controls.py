@@ -4,6 +4,7 @@ Let p be a free pair's probability of a tie given all other pairs, and h any fun
 has mean 0. Pairs that a two-path or a returned tie joins are *near*, and are summed one by one. The others are too
 many for that, so they use h (y (1 - q) exp(-d) - (1 - y) q), which also has mean 0. Here q is the probability by the
 pair's kind alone and d is the rest of its log-odds, so the sum over untied pairs is a constant less a short sum.
+Where h is a function of the degree of one end, it is a sum over nodes less a short sum.
 """
 
 from math import exp
@@ -12,13 +13,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from tiewise.engine.compile import inner, kernel
+from tiewise.engine.compile import inline, inner, kernel
 from tiewise.engine.graph import degree, has, member
-from tiewise.engine.record import Floats, Ints, Record
+from tiewise.engine.record import Floats, FloatTable, Ints, Record
 from tiewise.models.discrete import HUGE, Vector
 from tiewise.models.ergm.chain import Law, Walker
 from tiewise.models.ergm.constraints import row_degrees
 from tiewise.models.ergm.series import correlation_time
+from tiewise.models.ergm.space import Space
 from tiewise.models.ergm.state import LONE, Chain, is_free, kind_of, log_odds
 
 _FOLDS = 5
@@ -27,6 +29,13 @@ _FOLDS = 5
 class _Sums(Record):
     out: Floats
     """Three sums for each statistic, then one more."""
+    by_degree: FloatTable
+    """For tails and for heads, a sum for each column of ``shapes``."""
+    shapes: FloatTable
+    """Functions of a degree, by degree."""
+    chances: Floats
+    expected: Floats
+    """Each kind's q, and the sum of q over the free pairs of each of the graph's rows."""
     stamps: Ints
     near: Ints
 
@@ -51,19 +60,39 @@ def run_with_controls(walker: Walker, count: int, interval: int) -> tuple[Vector
     """Return a chain's statistics and its controls. A chain that runs away returns fewer rows."""
     law, n = walker.law, walker.law.space.net.n_nodes
     kinds, width = law.space.kinds, len(law.theta)
-    weights = (expit(kinds.log_odds(law.theta, False)) * law.space.sizes)[:, None] * kinds.values * ~kinds.reciprocal
+    q = expit(kinds.log_odds(law.theta, False))
+    weights = (q * law.space.sizes)[:, None] * kinds.values * ~kinds.reciprocal
     start = np.zeros(3 * width + 1)
     start[:width] = -np.bincount(kinds.places.ravel(), weights.ravel(), width)
-    sums = _Sums(out=start.copy(), stamps=np.zeros(n), near=np.zeros(n))
-    series, controls = np.empty((count, width + 1)), np.empty((count, len(start)))
+    sums = _Sums(
+        out=start.copy(),
+        by_degree=np.zeros((2, 2)),
+        shapes=np.column_stack([0.5 ** np.arange(n), np.arange(n)]),
+        chances=q,
+        expected=_expected_degrees(law.space, q),
+        stamps=np.zeros(n),
+        near=np.zeros(n),
+    )
+    series, controls = np.empty((count, width + 1)), np.empty((count, len(start) + sums.by_degree.size))
     for row in range(count):
         drawn = walker.run(1, interval)
         if not len(drawn):
             return series[:row], controls[:row]
-        sums.out[:], sums.stamps[:] = start, -1
+        sums.out[:], sums.by_degree[:], sums.stamps[:] = start, 0, -1
         _sum_controls(walker.chain, sums)
-        series[row], controls[row] = drawn[0], sums.out
+        series[row], controls[row] = drawn[0], np.append(sums.out, sums.by_degree)
     return series, controls
+
+
+def _expected_degrees(space: Space, q: Vector) -> Vector:
+    kinds, n = space.kinds, space.net.n_nodes
+    out = np.zeros((2, n))
+    for side, (starts, counts) in enumerate(kinds.spans.T.reshape(2, 2, -1)):
+        each = q * kinds.open * kinds.sizes / counts  # for each node of the kind's span
+        jumps = np.bincount(starts, each, n + 1) - np.bincount(starts + counts, each, n + 1)
+        out[side, kinds.members] = np.cumsum(jumps[:n])
+        out[side] -= np.bincount(space.listed[:, side], q[kinds.of(space.listed)], n)
+    return out.ravel() if space.net.directed else out.sum(axis=0)
 
 
 def without_controls(values: Vector, controls: Vector) -> Vector:
@@ -95,9 +124,18 @@ def _gather(c: Chain, s: _Sums, i: int, row: int, count: int) -> Any:
     return count
 
 
+@inline
+def _add_shapes(c: Chain, s: _Sums, row: Any, present: int, weight: float) -> None:
+    side, count = np.uint64(row >= c.graph.n), np.uint64(degree(c.graph, row) - present)
+    for k in range(2):
+        s.by_degree[side, k] += weight * s.shapes[count, k]
+
+
 @kernel
 def _sum_controls(c: Chain, s: _Sums) -> None:
     g, width = c.graph, len(c.theta)
+    for row in range(len(s.expected)):
+        _add_shapes(c, s, row, 0, -s.expected[row])
     for i in range(g.n):
         s.stamps[i], near = i, np.int64(0)
         for place in range(degree(g, i)):
@@ -113,12 +151,16 @@ def _sum_controls(c: Chain, s: _Sums) -> None:
             if not is_free(c, i, j):
                 continue
             kind, tied = kind_of(c, i, j), has(g, i, j)
-            own = c.kinds[kind, LONE]
-            extra, q = log_odds(c, i, j, kind, tied) - own, 1 / (1 + exp(-own))
-            p = 1 / (1 + exp(-own - extra))
-            residual, far = (tied - p, q) if place < near else (0.0, q + (1 - q) * exp(-extra))
+            extra, q = log_odds(c, i, j, kind, tied) - c.kinds[kind, LONE], s.chances[kind]
+            total = q + (1 - q) * exp(-extra)
+            p = q / total
+            residual, far = (tied - p, q) if place < near else (0.0, total)
+            for end in (np.int64(i), j + g.back):
+                _add_shapes(c, s, end, 0, q)
+                if place >= near:
+                    _add_shapes(c, s, end, 1, far - q)
             s.out[3 * width] += residual * p * extra
-            for k in range(len(c.changes.values)):
+            for k in range(len(c.changes.values) if residual else 0):
                 s.out[width + c.changes.places[k]] += residual * c.changes.values[k]
                 s.out[2 * width + c.changes.places[k]] += residual * extra * c.changes.values[k]
             returned = has(g, j, i) if c.returns else 0
@@ -126,6 +168,6 @@ def _sum_controls(c: Chain, s: _Sums) -> None:
                 column, value = c.places[kind, k], c.values[kind, k]
                 if not c.reciprocal[k]:
                     s.out[column] += far * value
-                if returned or not c.reciprocal[k]:
+                if residual and (returned or not c.reciprocal[k]):
                     s.out[width + column] += residual * value
                     s.out[2 * width + column] += residual * extra * value

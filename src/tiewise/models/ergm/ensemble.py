@@ -18,6 +18,9 @@ _SMALL_ROUND = 40_000
 _DRAWS = 512
 _LEAST_SIZE = 8
 _LONG_TRIAL = 25
+"""In sweeps."""
+_LONG_STAY = 100_000
+"""In steps. Chains that stay apart for fewer can be averaged at little cost."""
 
 
 class RanAway(Exception):
@@ -138,7 +141,8 @@ class Ensemble:
             series = np.concatenate([series, self.advance(law, wanted, interval)], axis=1)
             dropped = series.shape[1] // 3
             kept = series[:, min(dropped, int(self.memory / interval) + 1) if settled and self.memory else dropped :]
-            _refuse_stragglers(law, kept)
+            if kept.shape[1] * interval > _LONG_STAY:
+                _refuse_stragglers(law, kept)
             times = correlation_time(kept[:, :, :-1][:, :, free])
             self.memory, sizes = interval * times.max(), chains * kept.shape[1] / times
             slowest = int(np.flatnonzero(free)[times.argmax()])

@@ -109,11 +109,12 @@ class _Search:
             if stride.arrived:
                 weakest = per_tie * ties <= least and (free == self.free).all()
                 self.approached = self.theta
-                if weakest and (size >= self.least_size or self.tapered):
-                    if self.chains[0].memory / self.tolerance**2 > _COSTLY:
+                brisk = ties > 500 and self.chains[0].memory < 3 * self.problem.space.sweep
+                if weakest and (size >= self.least_size or self.tapered or brisk):
+                    if not brisk and self.chains[0].memory / self.tolerance**2 > _COSTLY:
                         self.check_modes(drawn.model[0], reach=10)
                     return
-                # An error here grows once the taper is gone, and tapered draws are cheap, so end with more of them.
+                # An error here grows once the taper is gone, so unless chains are brisk, end with more tapered draws.
                 per_tie, free, size = per_tie / 16, self.free, max(size, self.least_size) if weakest else size
                 self.allow(sweeps=1000, least=3e7, most=1e8)
         if null_space(score.model.cov).any() and len(score.gap) == free.sum():

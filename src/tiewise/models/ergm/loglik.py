@@ -66,7 +66,7 @@ class _Tally:
 
     def __init__(self, point: Point, weight: float, memory: float, affordable: float) -> None:
         sweep, interval = point.law.space.sweep, control_interval(point.law)
-        enough_for_controls = (40 + 20 * len(point.along)) * interval
+        enough_for_controls = (20 + 12 * len(point.along)) * interval
         self.point, self.weight, self.ties = point, weight, point.law.space.free_ties
         self.controlled = 0 < enough_for_controls < affordable
         self.interval, self.burn = interval if self.controlled else sweep // 2, int(max(12 * sweep, 1.5 * memory))

@@ -10,6 +10,7 @@ from tiewise.engine.random import below, uniform
 from tiewise.models.ergm.constraints import IN, OUT
 from tiewise.models.ergm.state import (
     CLOCK,
+    PLACE,
     TIES,
     Chain,
     accepts,
@@ -33,16 +34,21 @@ from tiewise.models.ergm.state import (
 
 
 def toggle_ties(c: Chain, until: int) -> None:
-    """Remove a random free tie or, as often, add a proposed one."""
+    """Go round the list of free ties. At each place, remove the tie or, as often, put a proposed one there.
+
+    Going in order mixes faster than drawing places. It is exact, because the list stays in uniformly random order and
+    the place uniform over the list and its end: the acceptance ratio counts those places.
+    """
     tapered, old_penalty = len(c.taper), penalty(c)
     while c.counters[CLOCK] < until:
         c.counters[CLOCK] += 1
-        u, free, slot = 2 * uniform(c.rng), c.counters[TIES] - c.fixed, 0
+        u, free = 2 * uniform(c.rng), c.counters[TIES] - c.fixed
+        c.counters[PLACE] = c.counters[PLACE] + 1 if c.counters[PLACE] < free else 0
+        slot = c.fixed + c.counters[PLACE]
         present = np.int64(u >= 1)
         if present:
-            if free == 0:
+            if slot == c.counters[TIES]:
                 continue
-            slot = c.fixed + below(c.rng, free)
             i, j = tie_at(c, slot)
         else:
             i, j = propose_pair(c, u)
@@ -53,7 +59,7 @@ def toggle_ties(c: Chain, until: int) -> None:
         if tapered:
             record(c, i, j, kind, sign)
             new_penalty = penalty(c)
-        birth = proposal_chance(c, i, j, kind, present) * (free + 1 - present)
+        birth = proposal_chance(c, i, j, kind, present) * (free + 2 - present)
         if accepts(c, gain + old_penalty - new_penalty, 1.0 if present else birth, birth if present else 1.0):
             old_penalty = new_penalty
             if not tapered:
@@ -61,7 +67,7 @@ def toggle_ties(c: Chain, until: int) -> None:
             if present:
                 drop_tie(c, slot)
             else:
-                put_tie(c, i, j)
+                put_tie(c, slot, i, j)
             if halts(c):
                 return
         elif tapered:
@@ -87,7 +93,7 @@ def move_ties(c: Chain, until: int) -> None:
         if not moved:
             i, j = a, b
             copy(c.saved, c.statistics)
-        put_tie(c, i, j)
+        put_tie(c, slot, i, j)
         if halts(c):
             return
 

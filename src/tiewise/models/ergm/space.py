@@ -101,7 +101,7 @@ class Space:
         closing = any(t.generation is Generation.CIRCUIT or "gwesp" in t.stable_form for t in self.design.terms)
         closed = np.count_nonzero(_two_paths(net, ties)) if closing else 0
         returned = np.count_nonzero(sets.contains(net.pairs, ties[:, ::-1]))
-        shares = np.maximum(np.array([closed, returned]) / max(len(ties), 1), 0.2)
+        shares = np.maximum(np.array([closed, returned]) / max(len(ties), 1), [0.1, 0.2])
         return shares[0] * closing, shares[1] * self.kinds.reciprocal.any()
 
 

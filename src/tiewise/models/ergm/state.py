@@ -12,8 +12,8 @@ from tiewise.engine.record import Bytes, Floats, FloatTable, Ints, IntTable, Lon
 from tiewise.terms.changes import Changes, find_changes
 from tiewise.terms.products import search
 
-CLOCK, TIES, HALT = range(3)
-"""The counters: steps taken, ties present, and whether the chain must stop."""
+CLOCK, TIES, HALT, PLACE = range(4)
+"""The counters: steps taken, ties present, whether the chain must stop, and its place among the free ties."""
 LONE, BACK, CHANCE = range(3)
 """A kind's numbers: the log-odds of a lone tie, what a tie back adds, and the chance of drawing one such pair."""
 
@@ -203,10 +203,17 @@ def accepts(c: Chain, log_ratio: float, forward: float, backward: float) -> bool
 
 
 @inline
-def put_tie(c: Chain, i: int, j: int) -> None:
+def put_tie(c: Chain, slot: int, i: int, j: int) -> None:
+    """Undo ``drop_tie``."""
     add(c.graph, i, j)
-    slot = np.uint64(c.counters[TIES])
-    c.ties[slot, 0], c.ties[slot, 1] = i, j
+    _insert(c, slot, i, j)
+
+
+@inline
+def _insert(c: Chain, slot: int, i: int, j: int) -> None:
+    end = np.uint64(c.counters[TIES])
+    c.ties[end, 0], c.ties[end, 1] = tie_at(c, slot)
+    c.ties[np.uint64(slot), 0], c.ties[np.uint64(slot), 1] = i, j
     c.counters[TIES] += 1
 
 
@@ -229,13 +236,14 @@ def set_tie(c: Chain, i: int, j: int, tied: int) -> None:
 
 @inner
 def list_ties(c: Chain) -> None:
-    g, slot = c.graph, c.fixed
+    """List the graph's free ties anew, in random order."""
+    g, c.counters[TIES] = c.graph, c.fixed
     for i in range(g.n):
         for place in range(degree(g, i)):
             j = member(g, i, place)
             if (g.back or i < j) and (c.fixed == 0 or is_free(c, i, j)):
-                c.ties[slot, 0], c.ties[slot, 1] = i, j
-                slot += 1
+                _insert(c, c.fixed + below(c.rng, c.counters[TIES] - c.fixed + 1), i, j)
+    c.counters[PLACE] = below(c.rng, c.counters[TIES] - c.fixed + 1)
 
 
 @inline
