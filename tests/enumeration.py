@@ -1,13 +1,26 @@
 """ERGM statistics of every graph on a few nodes, for checking samplers and likelihoods against exact sums."""
 
+from dataclasses import replace
+
 import numpy as np
 import tiny_graphs
+from scipy import sparse
 from tiny_graphs import listed as key
+
+from tiewise.terms.products import lookup
 
 
 def tiny(n, ties, directed, group=None, **more):
     attributes = {"sex": list("abbaabab")[:n], "age": [1.0, 3, 2, 7, 4, 4, 6, 5][:n]}
     return tiny_graphs.make(n, ties, directed, group=group, attributes=attributes, **more)
+
+
+def with_sparse_covariate(net, share, monkeypatch):
+    """Add the dyadic covariate c, and have terms hold it as they would on a large network."""
+    monkeypatch.setattr("tiewise.terms.attributes.lookup", lambda matrix: lookup(sparse.csr_array(matrix)))
+    rng, n = np.random.default_rng(1), net.n_nodes
+    cells = rng.integers(1, 3, (n, n)) * (rng.random((n, n)) < share)
+    return replace(net, covariates={"c": 1.0 * (cells if net.directed else np.triu(cells) + np.triu(cells, 1).T)})
 
 
 def all_graphs(net, keep=lambda ties: True):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from enumeration import agrees, all_graphs, key, statistics, tiny
+from enumeration import agrees, all_graphs, key, statistics, tiny, with_sparse_covariate
 from scipy.special import softmax
 from scipy.stats import chi2
 from shared_data import network
@@ -118,6 +118,21 @@ def test_terms_computed_pair_by_pair():
     assert len(sparse.kinds.left_out) == 2
     graphs = all_graphs(net)
     assert_distribution(walk(chain.Law(sparse, theta)), graphs, statistics(net, formula, graphs) @ theta)
+
+
+@pytest.mark.parametrize(
+    ("net", "constraints"),
+    [(tiny(5, KITE, False), None), (tiny(4, ARROWS, True, forced=[(0, 1)]), None), (tiny(5, KITE, False), "edges")],
+)
+def test_pairs_of_a_sparse_covariate(net, constraints, monkeypatch):
+    net = with_sparse_covariate(net, 0.4, monkeypatch)
+    design, theta = build(net, "edges + edgecov('c') + triangle"), np.array([-1.5, 1, 0.3])
+    listed = space.Space.of(design, read_constraints(net, constraints), most_kinds=1)
+    assert len(listed.marked)
+    graphs = all_graphs(net, lambda ties: not constraints or len(ties) == net.n_ties)
+    assert_distribution(
+        walk(chain.Law(listed, theta), 8000), graphs, [design.statistics(ties) @ theta for ties in graphs]
+    )
 
 
 @pytest.mark.parametrize("constraints", [None, "edges"])

@@ -14,9 +14,11 @@ from scipy import sparse
 
 from tiewise.engine.compile import inner, kernel
 from tiewise.engine.record import Floats, FloatTable, LongTable, Record
-from tiewise.network.pairs import Pairs
+from tiewise.network.pairs import Pairs, as_matrix
 
 _GAP, _COLUMN, _DENSE, _SPARSE = range(4)
+_EQUAL = [-1.0, -1.0, 1.0, 0.0]
+"""The table of the gap that is 1 at 0, and 0 elsewhere."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,17 @@ class Factor:
     table: NDArray[np.float64]
     stride: int = 1
 
+    def support(self, most: int) -> Pairs | None:
+        """Return the ordered pairs of a sparse matrix, or those with equal values if they are at ``most`` that many."""
+        if self.form == _SPARSE:
+            cells = self.table[: len(self.table) // 2].astype(np.int64)
+            return np.column_stack(np.divmod(cells, len(self.tail))).astype(np.int32)
+        if self.form != _GAP or self.table.tolist() != _EQUAL or not np.array_equal(self.tail, -self.head):
+            return None
+        _, codes, sizes = np.unique(self.tail, return_inverse=True, return_counts=True)
+        members = as_matrix(np.column_stack([np.arange(len(codes)), codes]), len(codes), bool)
+        return np.column_stack((members @ members.T).nonzero()) if sizes @ sizes <= most else None
+
 
 def gap(
     tail: ArrayLike, head: ArrayLike, *, above: float = 1, below: float = -1, level: float = 0, power: float = 1
@@ -39,7 +52,7 @@ def gap(
 
 def equal(values: ArrayLike) -> Factor:
     """1 where both ends have the same value, else 0."""
-    return gap(values, values, above=-1, below=-1, level=1, power=0)
+    return Factor(_GAP, values, -np.asarray(values, float), np.array(_EQUAL))
 
 
 def column(tail: ArrayLike, head: ArrayLike, table: ArrayLike) -> Factor:
@@ -66,6 +79,11 @@ class Product:
     reciprocal: bool = False
     first: int = field(default=0, kw_only=True)
     """The column that the factors' choices count from."""
+
+    def support(self, most: int) -> Pairs | None:
+        """Return a list that holds every ordered pair with a value, if a factor gives one of at ``most`` that many."""
+        lists = (factor.support(most) for factor in self.factors if not self.reciprocal)
+        return next((pairs for pairs in lists if pairs is not None), None)
 
     def times(self, other: "Product", width: int) -> "Product":
         """Return the interaction with a product, whose columns change slowest. This one has ``width`` columns."""

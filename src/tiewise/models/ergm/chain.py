@@ -50,8 +50,13 @@ class Law:
         """The fields of a Chain that its run does not change."""
         space, kinds, n = self.space, self.space.kinds, self.space.net.n_nodes
         lone, back = (kinds.log_odds(self.theta, reciprocal) for reciprocal in (False, True))
-        members, spans, span_kinds, sizes = _spans(space)
-        chances = _tie_chances(lone, space.sizes, len(space.free_ties) + 1)
+        marked = space.marked[space.is_free(space.marked)]
+        places, values = space.sparse_entries(marked)
+        own = lone[kinds.of(marked)] + (self.theta[places] * values).sum(axis=1)
+        members, spans, span_kinds, sizes = _spans(space, marked)
+        chances = _tie_chances(
+            np.append(lone, own), np.append(space.sizes, np.ones(len(own))), len(space.free_ties) + 1
+        )
         totals = np.cumsum(chances[span_kinds] * sizes)
         total, marks = totals[-1], 4 * len(totals) + 256
         totals = totals / total
@@ -66,7 +71,7 @@ class Law:
             "grid": np.where(kinds.open[kinds.grid], kinds.grid, -1),
             "rows": kinds.rows,
             "columns": kinds.columns,
-            "kinds": np.column_stack([lone, back, chances / total]),
+            "kinds": np.column_stack([lone, back, chances[: len(lone)] / total]),
             "places": kinds.places,
             "values": kinds.values,
             "reciprocal": kinds.reciprocal,
@@ -78,6 +83,9 @@ class Law:
             "spans": spans,
             "totals": totals,
             "guide": np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
+            "mark_starts": np.searchsorted(marked[:, 0], np.arange(n + 1 if len(marked) else 0)),
+            "mark_heads": marked[:, 1],
+            "mark_chances": chances[len(lone) :] / total,
             "closing": min(0.7 * closed**0.5, 1.2 * closed) * (1 - 0.4 * returned),
             "returning": 0.4 * returned,
             "paces": fringe.paces(2 * len(space.free_ties) / n),
@@ -85,21 +93,23 @@ class Law:
         }
 
 
-def _spans(space: Space) -> tuple[NDArray[Any], ...]:
-    """Return the sets of pairs that proposals are drawn from, as in Kinds: members, spans, kinds and sizes."""
-    kinds, listed = space.kinds, space.listed
-    if space.only:
-        return (
-            np.arange(space.net.n_nodes),
-            np.insert(listed, [1, 2], 1, axis=1),
-            kinds.of(listed),
-            np.ones(len(listed)),
-        )
-    used = np.flatnonzero(space.sizes)
-    return kinds.members, kinds.spans[used], used, kinds.sizes[used]
+def _spans(space: Space, marked: Pairs) -> tuple[NDArray[Any], ...]:
+    """Return the sets of pairs that proposals are drawn from, as in Kinds: members, spans, kinds and sizes.
+
+    Each marked pair is a further set, of a further kind.
+    """
+    kinds, listed = space.kinds, space.listed if space.only else marked[:0]
+    used, lone = np.flatnonzero(space.sizes * (not space.only)), np.concatenate([listed, marked])
+    places = np.argsort(kinds.members)[lone] if len(lone) else lone
+    return (
+        kinds.members,
+        np.concatenate([kinds.spans[used], np.insert(places, [1, 2], 1, axis=1)]),
+        np.concatenate([used, kinds.of(listed), len(kinds.sizes) + np.arange(len(marked))]),
+        np.append(kinds.sizes[used], np.ones(len(lone))),
+    )
 
 
-def _tie_chances(log_odds: Vector, sizes: NDArray[np.int64], ties: int) -> Vector:
+def _tie_chances(log_odds: Vector, sizes: Vector, ties: int) -> Vector:
     """Return each kind's chance of a tie by its own odds, shifted so as to give about the observed number of ties."""
     usual = (np.abs(log_odds) < HUGE / 1e3) & (sizes > 0)
     if not usual.any():

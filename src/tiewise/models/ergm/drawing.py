@@ -21,7 +21,7 @@ def is_direct(law: Law) -> bool:
     space = law.space
     masked = len(space.listed) or not space.kinds.open.all()
     linked = space.constraints.dependent or len(law.taper) or (masked and space.kinds.reciprocal.any())
-    return not (space.simulated.any() or space.only or linked)
+    return not (space.simulated.any() or space.kinds.left_out or space.only or linked)
 
 
 def direct_draws(law: Law, count: int, seed: int, unit: int) -> Iterator[Pairs]:

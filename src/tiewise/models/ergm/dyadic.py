@@ -1,12 +1,13 @@
 """The exact likelihood of Bernoulli and dyadic models, with a row for each kind of dyad."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tiewise.models.discrete import Choices
+from tiewise.models.discrete import Choices, Mask, Vector
 from tiewise.models.ergm.space import Space
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs
@@ -18,8 +19,10 @@ _NO_TIE, _TIE, _EITHER = 1, 2, 3
 def dyads(space: Space) -> Choices:
     """Return the observed dyads, or just the pairs if no term joins the two directions."""
     kinds, net = space.kinds, space.net
-    both = bool(kinds.reciprocal.any())
-    special = sets.canonical(np.concatenate([net.pairs, net.missing, space.listed]), net.directed and not both)
+    reciprocal = np.pad(kinds.reciprocal, (0, len(space.sparse_products)))
+    both = bool(reciprocal.any())
+    marked = sets.canonical(space.marked, net.directed and not both)
+    special = sets.canonical(np.concatenate([net.pairs, net.missing, space.listed, marked]), net.directed and not both)
     usual: NDArray[np.integer] = np.arange(len(kinds.sizes))
     sides = [(special, usual)]
     if both:
@@ -30,9 +33,11 @@ def dyads(space: Space) -> Choices:
         counts -= np.bincount(kinds.of(pairs), minlength=len(usual))
         empty = np.where(kinds.open[their_kinds] & (not space.only), _EITHER, _NO_TIE) * 4 + _NO_TIE
         keys = [keys[0] * 16 + _values(space, pairs), keys[1] * 16 + empty]
-    listed, repeats = np.unique(keys[0], return_counts=True)
+    # A marked dyad has a row to itself.
+    alone = np.where(sets.contains(marked, special), -1 - np.arange(len(special)), keys[0])
+    _, first, repeats = np.unique(alone, return_index=True, return_counts=True)
     # The usual dyads stand once from each end.
-    key, weights = np.concatenate([listed, keys[1]]), np.concatenate([repeats, counts / len(sides)])
+    key, weights = np.concatenate([keys[0][first], keys[1]]), np.concatenate([repeats, counts / len(sides)])
     codes = [key >> 4 * side & 15 for side in reversed(range(len(sides)))]
     informative = (weights > 0) & np.any([code >> 2 != code & 3 for code in codes], axis=0)
     kind, codes = key[informative] >> 4 * len(sides), [code[informative] for code in codes]
@@ -42,10 +47,11 @@ def dyads(space: Space) -> Choices:
         np.array([np.all([code >> shift + y & 1 for code, y in zip(codes, state, strict=True)], 0) for state in states])
         for shift in (2, 0)
     )
-    designs = [_rows(space, kind, reciprocal=False)]
+    examples = special[first[informative[: len(first)]]]
+    designs = [_rows(space, kind, examples, ~reciprocal)]
     if both:
-        back = _rows(space, sides[1][1][kind], reciprocal=False)
-        designs = [back, designs[0], back + designs[0] + _rows(space, kind, reciprocal=True)]
+        back = _rows(space, sides[1][1][kind], examples[:, ::-1], ~reciprocal)
+        designs = [back, designs[0], back + designs[0] + _rows(space, kind, examples, reciprocal)]
     return Choices(designs, allowed, seen, weights[informative])
 
 
@@ -56,9 +62,14 @@ def _values(space: Space, pairs: Pairs) -> NDArray[np.int64]:
     return np.where(free, _EITHER, observed) * 4 + seen
 
 
-def _rows(space: Space, kind: NDArray[np.integer], reciprocal: bool) -> NDArray[np.float64] | sparse.csr_array:
-    kinds, used = space.kinds, space.kinds.reciprocal == reciprocal
+def _rows(space: Space, kind: NDArray[np.integer], examples: Pairs, used: Mask) -> Vector | sparse.csr_array:
+    """Return the changes by the ``used`` products. Only the first rows have examples, and may be marked."""
+    sources: Any = (space.kinds.places, space.kinds.values), space.sparse_entries(examples)
+    places, values = (
+        np.hstack([by_kind.take(kind, axis=0), np.pad(own, ((0, len(kind) - len(own)), (0, 0)))]).compress(used, axis=1)
+        for by_kind, own in zip(*sources, strict=True)
+    )
     width, shape = int(used.sum()), (len(kind), len(space.design.names))
-    cells = kinds.values[:, used][kind].ravel(), kinds.places[:, used][kind].ravel(), np.arange(len(kind) + 1) * width
+    cells = values.ravel(), places.ravel(), np.arange(len(kind) + 1) * width
     rows = sparse.csr_array(cells, shape)
     return rows.toarray() if shape[1] <= 3 * width + 8 else rows

@@ -131,7 +131,7 @@ class ERGMFit(Likelihood, ConditionalOdds):
                 f"{len(self.network.missing):,} pairs are missing. The likelihood is that of the observed pairs, which "
                 "assumes that whether a pair is missing does not depend on its unseen value."
             )
-        if self.problem.space.kinds.left_out and not any(term.statistics.parts for term in self.design.terms):
+        if self.problem.space.simulated.any() and not any(term.statistics.parts for term in self.design.terms):
             notes.append("The exact likelihood would need a visit to every pair, so it was simulated.")
         if self.taper is not None:
             strengths = ", ".join(f"{name} {strength:.3g}" for name, strength in self.taper.items() if strength)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +11,16 @@ from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.kinds import Kinds, sort_pairs
 from tiewise.network import Network
 from tiewise.network import pairs as sets
+from tiewise.network.masks import exists
 from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import Tables
 from tiewise.terms.definition import Generation
-from tiewise.terms.design import Design, build
+from tiewise.terms.design import Design, Term, build
 from tiewise.terms.formula import Call
+from tiewise.terms.products import Product, entries, pack
 
 SAMPLER_KINDS = 250_000
+_MARKED_EACH = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +91,30 @@ class Space:
     @cached_property
     def simulated(self) -> NDArray[np.bool_]:
         """Which statistics are left out of the dyadic model that has an exact likelihood."""
-        return np.array([bool(term.statistics.parts) or term in self.kinds.left_out for term in self.design.owners])
+        hard = [term for term in self.kinds.left_out if term not in self.sparse_terms]
+        return np.array([bool(term.statistics.parts) or term in hard for term in self.design.owners])
+
+    @cached_property
+    def sparse_terms(self) -> dict[Term, list[Any]]:
+        """The left-out terms that are 0 outside lists of pairs: sparse covariates, and matches in small categories."""
+        most = _MARKED_EACH * (self.net.n_nodes + self.net.n_ties)
+        lists = {term: [each.support(most) for each in term.statistics.products] for term in self.kinds.left_out}
+        return {term: found for term, found in lists.items() if all(pairs is not None for pairs in found)}
+
+    @cached_property
+    def sparse_products(self) -> list[Product]:
+        return [product for term in self.sparse_terms for product in self.design.products(term)]
+
+    @cached_property
+    def marked(self) -> Pairs:
+        """The pairs on those lists, which differ from the rest of their kinds."""
+        listed = np.concatenate([sets.no_pairs(), *(pairs for found in self.sparse_terms.values() for pairs in found)])
+        pairs = sets.canonical(listed, self.net.directed)
+        return pairs[exists(self.net, pairs)]
+
+    def sparse_entries(self, pairs: Pairs) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Return, for each pair and sparse product, the statistic and what a tie adds to it."""
+        return entries(pack(self.sparse_products, self.net.n_nodes), pairs)
 
     @cached_property
     def structure(self) -> tuple[float, float]:

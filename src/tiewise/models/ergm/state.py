@@ -62,6 +62,10 @@ class Chain(Record):
     totals: Floats
     guide: Ints
     """The cumulative chances of the spans, and where to start looking in them."""
+    mark_starts: Longs
+    mark_heads: Ints
+    mark_chances: Floats
+    """The space's free marked pairs by tail. Each is also a span by itself, with this chance."""
     closing: float
     returning: float
     """The shares of proposed pairs that close a two-path and that return a tie."""
@@ -98,7 +102,7 @@ def can_add(c: Chain, i: int, j: int) -> bool:
 
 @inline
 def draw_by_odds(c: Chain) -> tuple[Any, Any]:
-    """Draw a pair with its kind's CHANCE."""
+    """Draw a pair with its kind's CHANCE, and any of its own."""
     u = uniform(c.rng)
     span = np.uint64(c.guide[np.uint64(u * len(c.guide))])
     while c.totals[span] <= u:
@@ -146,8 +150,11 @@ def proposal_chance(c: Chain, i: int, j: int, kind: int, present: int) -> float:
             through_ties += c.closing / (degree(g, np.int64(g.found[place])) - (g.back == 0))
     if c.returning:
         through_ties += c.returning * has(g, j, i)
-    by_odds = (1 - c.closing - c.returning) * c.kinds[np.uint64(kind), CHANCE]
-    return by_odds + through_ties / max(c.counters[TIES] - present, 1)
+    by_odds = c.kinds[np.uint64(kind), CHANCE]
+    if len(c.mark_heads):
+        mark = search(c.mark_heads, c.mark_starts[i], c.mark_starts[i + 1], j)
+        by_odds += c.mark_chances[mark] if mark >= 0 else 0.0
+    return (1 - c.closing - c.returning) * by_odds + through_ties / max(c.counters[TIES] - present, 1)
 
 
 @inline
