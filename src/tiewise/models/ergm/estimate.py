@@ -96,7 +96,7 @@ class _Search:
             guide = taper.guiding(self.problem, self.scales, per_tie, least)
             strength = np.maximum(guide, self.strength) if self.tapered else guide
             try:
-                steps = stride.sweeps * self.problem.space.sweep
+                steps = stride.wait(self.problem.space.sweep)
                 drawn = self.draw(size, steps, trial=True, guide=(strength * free, free))
             except RanAway:
                 if attempt or stride.swings > 3:

@@ -24,10 +24,9 @@ class Stride:
     def patience(self) -> int:
         return max(self.swings - 1, 1)
 
-    @property
-    def sweeps(self) -> int:
-        """The least length of the next run."""
-        return 30 * (self.patience**3 - 1)
+    def wait(self, sweep: int) -> float:
+        """Return the least steps of the next run. On a large network, where sweeps are dear, they are fewer sweeps."""
+        return 30 * (self.patience**3 - 1) * min(sweep, max(sweep / 8, 50_000))
 
     @property
     def longest(self) -> int:
