@@ -57,7 +57,7 @@ def estimate(problem: Problem, tapered: bool, runner: Runner, journal: Journal) 
             return search.settle(attempt)
         except RanAway as found:
             runaway = found
-            if found.log_odds:  # a closer approach cannot change that
+            if found.log_odds > 10:  # a closer approach cannot change that
                 break
         except TooSlow as slow:
             if runaway is None:
