@@ -19,6 +19,9 @@ from tiewise.models.saom.model import SAOM
 from tiewise.results import Summary
 
 _EXAMPLES = {"selection": "simX({!r}) to the network's formula", "influence": "avSim or avAlt to the formula of {!r}"}
+_INFLUENCE = (
+    "With few actors, the table's p-values for influence are too large. Use fit.influence_test(), a score test."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -146,7 +149,8 @@ class SAOMFit(Estimates, SAOM):
         )
         held = [] if self.free.all() else [f"Held, not estimated: {', '.join(self.coef.index[~self.free])}."]
         cap = [] if self.max_outdegree is None else [f"No actor sends more than {self.max_outdegree} ties."]
-        return Summary(self.title, [self.coefficient_table(), converged, *held, *cap, *self.notes])
+        caution = [_INFLUENCE] if (self.free & (self.roles == "influence")).any() else []
+        return Summary(self.title, [self.coefficient_table(), converged, *held, *cap, *caution, *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
         names = ["formula", "behavior", "max_outdegree", "targets", "t_ratios", "convergence", "n_simulations", "notes"]
