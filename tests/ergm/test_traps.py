@@ -110,7 +110,7 @@ def test_strong_closure_does_not_trap_isolates():
 
 def test_centring_cannot_cancel_a_tapered_standard_error():
     cov = np.diag([4.0, 0.25])
-    assert centred(cov, np.array([1, 0.125]), np.linalg.inv(cov)) == pytest.approx(np.diag([1, 0.01]))
+    assert centred(cov, np.array([1, 0.125]), np.linalg.inv(cov)) == pytest.approx(np.diag([1, 0.25 / 9]))
 
 
 def test_the_seed_decides_and_the_threads_do_not():

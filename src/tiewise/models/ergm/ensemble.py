@@ -84,6 +84,8 @@ class Ensemble:
     runner: Runner
     journal: Journal
     path: tuple[int, ...]
+    least_size: float = 0.0
+    """The effective sample size that they must reach in the end."""
     budget: float = 0.0
     """The steps that are left."""
     rounds: int = 0
@@ -151,6 +153,9 @@ class Ensemble:
             if sizes.min() >= size or (aim is not None and _misses((kept[:, :, :-1] - aim)[:, :, free], sizes, long)):
                 self.memory *= bool(sizes.min() >= _LEAST_SIZE)  # too few draws to plan the next run by
                 return Draws(law.theta, kept[:, :, :-1], kept[:, :, -1], chains * kept.shape[1] * interval, sizes)
+            spent = chains * series.shape[1] * interval
+            if settled and min(16 * spent, self.least_size * self.memory) > self.budget:
+                raise TooSlow(slowest)
             length = series.shape[1] * interval * min(max(1.15 * size / sizes.min(), 1.3), 3)
 
 

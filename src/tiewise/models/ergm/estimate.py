@@ -78,11 +78,11 @@ class _Search:
         self.tapered = tapered
         self.strength = taper.published(problem, self.scales) if tapered else _NO_TAPER
         self.centre = problem.observed  # with missing pairs, their expected values given the observed pairs
-        spaces = [problem.space] if problem.given is None else [problem.space, problem.given]
-        self.chains = [Ensemble(space, runner, journal, (journal.seed, k)) for k, space in enumerate(spaces)]
         net = problem.space.net
         self.tolerance = TOLERANCE * (1 if net.n_nodes < _LARGE else np.clip((net.n_ties / 3e4) ** 0.5, 1, 4))
         self.least_size = max(0.3 / self.tolerance**2, 5 * self.free.sum(), 40)
+        spaces = enumerate([problem.space] if problem.given is None else [problem.space, problem.given])
+        self.chains = [Ensemble(space, runner, journal, (journal.seed, k), self.least_size) for k, space in spaces]
 
     def approach(self, attempt: int) -> None:
         """Bring theta near the estimate. Each attempt ends with a weaker taper than the one before."""
@@ -144,7 +144,7 @@ class _Search:
                     break
                 pool = self.draw(first_size * (1 + strays / 3), trial=True)
             elif short > 1:
-                if steps * (short - 1) > 3 * self.chains[0].budget:
+                if steps * (short - 1) > 2 * self.chains[0].budget:
                     raise TooSlow(int(np.flatnonzero(self.free)[errors.argmax()]))
                 most = min(5 * steps, max(5 * _COSTLY, steps / 2))  # a long run stops to learn what it still needs
                 pool = pool.plus(self.draw(8, min(steps * max(1.1 * short - 1, 0.2), most)))

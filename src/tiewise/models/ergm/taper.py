@@ -43,11 +43,11 @@ def published(problem: Problem, scales: Scales) -> Vector:
 def centred(cov: Vector, strength: Vector, statistics_cov: Vector) -> Vector:
     """Return the coefficients' covariance, given the one under a fixed taper, when its centre moves with the data.
 
-    That holds to first order only and can cancel to 0, so it may shrink a standard error at most fivefold.
+    That holds to first order only and can cancel to 0, so it may shrink a standard error at most threefold.
     """
     derivative = np.eye(len(cov)) - 2 * strength[:, None] * statistics_cov
     moving = derivative @ cov @ derivative.T
-    return moving + np.diag(np.maximum(np.diag(cov / 25 - moving), 0))
+    return moving + np.diag(np.maximum(np.diag(cov / 9 - moving), 0))
 
 
 def guiding(problem: Problem, scales: Scales, per_tie: float, least: float) -> Vector:
