@@ -90,12 +90,15 @@ def reseeded(net, formula, seed):
 
 def seeds(replicates, seed):
     sparse = tw.ERGM(nodes(600), f"edges + nodematch('kind') + {GW}", [-6.6, 1, 1.5]).sample(seed=seed)[0]
+    by_degree = f"edges + nodematch('kind') + {GW} + gwdegree(1, fixed=TRUE)"
+    larger = tw.ERGM(nodes(2000), by_degree, [-8.2, 1, 1.7, 0.5]).sample(seed=seed)[0]
     monks, rows = tw.datasets.load("sampson").wave(3), {}
     for name, net, formula in [
         ("Florentine, Markov", tw.datasets.load("florentine"), "edges + kstar(2:3) + triangle"),
         ("Sampson, circuit", monks, f"edges + mutual + {GW} + twopath"),
         ("Sampson, missing ties", monks.mark(nonrespondents=np.arange(18) < 2), f"edges + mutual + {GW}"),
         ("600 nodes, with controls", sparse, f"edges + nodematch('kind') + {GW}"),
+        ("2,000 nodes, with controls for degrees", larger, by_degree),
     ]:
         units = [(net, formula, seed + k) for k in range(max(replicates // 10, 10))]
         values, errors = np.transpose(Runner().map(reseeded, units), (1, 0, 2))
