@@ -9,7 +9,6 @@ import pytest
 from scipy import stats
 
 import tiewise as tw
-from tiewise.terms.definition import TERMS
 
 MONKS = tw.datasets.load("sampson").wave(3)
 GAPPY = MONKS.with_attributes(group=MONKS.nodes["group"].drop(["Basil", "Gregory", "Peter"]))
@@ -102,10 +101,7 @@ def test_a_fit_for_each_group_is_pooled_and_failures_are_named():
     assert "collinear" in pooled.excluded["alike"]
 
 
-def test_processes_give_the_results_of_threads_with_a_term_that_they_cannot_import(monkeypatch):
-    monkeypatch.setitem(TERMS, "returned", None)
-    del TERMS["returned"]
-
+def test_processes_give_the_results_of_threads_with_a_term_that_they_cannot_import():
     @tw.term
     def returned(g, i, j):
         return g.has_tie(j, i)

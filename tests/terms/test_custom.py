@@ -6,20 +6,11 @@ import numpy as np
 import pytest
 
 import tiewise as tw
-from tiewise.terms.definition import TERMS
 from tiewise.terms.design import build
 
 FAMILIES = tw.datasets.load("florentine_marriage")
 MONKS = tw.datasets.load("sampson").wave(3)
 ALL_PAIRS = np.argwhere(~np.eye(18, dtype=bool))
-
-
-@pytest.fixture(autouse=True)
-def forget_own_terms():
-    before = dict(TERMS)
-    yield
-    TERMS.clear()
-    TERMS.update(before)
 
 
 def test_every_method_gives_what_the_built_in_terms_count():
