@@ -94,7 +94,7 @@ def test_draws_and_probabilities_follow_the_exact_law():
 def test_the_scan_of_large_networks_follows_the_exact_law(taper):
     from tiewise.engine.random import stream
     from tiewise.models.alaam.scan import Scanner
-    from tiewise.models.ergm.chain import Law
+    from tiewise.models.ergm.law import Law
 
     problem = tw.alaam(MONKS, "y", "density + nodecov('x') + contagion", seed=1).as_ergm.problem
     law = Law(problem.space, np.array([-1, 0.2, 0.3]), np.full(3 * bool(taper), taper), problem.observed)

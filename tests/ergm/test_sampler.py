@@ -14,6 +14,7 @@ import tiewise as tw
 from tiewise.engine.random import stream
 from tiewise.models.ergm import chain, controls, fringe, space
 from tiewise.models.ergm.constraints import Constraints, read_constraints
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.series import variance_of_mean
 from tiewise.terms.design import build
 
@@ -105,7 +106,7 @@ CASES = {
 def test_chain_has_the_exact_distribution(case):
     net, formula, theta, constraints, keep = CASES[case]
     graphs = all_graphs(net, keep or (lambda ties: True))
-    law = chain.Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), np.array(theta, float))
+    law = Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), np.array(theta, float))
     assert len(graphs) > 1
     assert_distribution(walk(law), graphs, statistics(net, formula, graphs) @ theta)
 
@@ -117,7 +118,7 @@ def test_terms_computed_pair_by_pair():
     sparse = space.Space.of(build(net, formula), Constraints(), most_kinds=1)
     assert len(sparse.kinds.left_out) == 2
     graphs = all_graphs(net)
-    assert_distribution(walk(chain.Law(sparse, theta)), graphs, statistics(net, formula, graphs) @ theta)
+    assert_distribution(walk(Law(sparse, theta)), graphs, statistics(net, formula, graphs) @ theta)
 
 
 @pytest.mark.parametrize(
@@ -130,9 +131,7 @@ def test_pairs_of_a_sparse_covariate(net, constraints, monkeypatch):
     listed = space.Space.of(design, read_constraints(net, constraints), most_kinds=1)
     assert len(listed.marked)
     graphs = all_graphs(net, lambda ties: not constraints or len(ties) == net.n_ties)
-    assert_distribution(
-        walk(chain.Law(listed, theta), 8000), graphs, [design.statistics(ties) @ theta for ties in graphs]
-    )
+    assert_distribution(walk(Law(listed, theta), 8000), graphs, [design.statistics(ties) @ theta for ties in graphs])
 
 
 @pytest.mark.parametrize("constraints", [None, "edges"])
@@ -140,7 +139,7 @@ def test_tapered_chain(constraints):
     theta, taper, centre = np.array([-1, 0.5, 1]), np.array([0.1, 0.2, 0.05]), np.array([4.0, 1, 3])
     graphs = all_graphs(PLAIN, lambda ties: not constraints or len(ties) == 4)
     values = statistics(PLAIN, CIRCUIT, graphs)
-    law = chain.Law(space.Space.of(build(PLAIN, CIRCUIT), read_constraints(PLAIN, constraints)), theta, taper, centre)
+    law = Law(space.Space.of(build(PLAIN, CIRCUIT), read_constraints(PLAIN, constraints)), theta, taper, centre)
     assert_distribution(walk(law), graphs, values @ theta - (values - centre) ** 2 @ taper)
 
 
@@ -152,10 +151,10 @@ def test_bursts_keep_the_exact_distribution(case, tapered, monkeypatch):
     graphs = all_graphs(net, keep or (lambda ties: True))
     values, theta = statistics(net, formula, graphs), np.array([-2.5, 0.6, 1.6])
     taper, centre = np.array([0.1, 0.2, 0.05]) * tapered, np.array([4.0, 1, 3])
-    monkeypatch.setattr(chain.Law, "move", staticmethod(fringe.toggle_ties_and_fringe))
+    monkeypatch.setattr(Law, "move", staticmethod(fringe.toggle_ties_and_fringe))
     # Paces this high leave the bursts nearly all the work, and make the load vary.
     monkeypatch.setattr(fringe, "paces", lambda _: np.array([30.0, 0, 90, 10, 40, 0]))
-    law = chain.Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), theta, taper, centre)
+    law = Law(space.Space.of(build(net, formula), read_constraints(net, constraints)), theta, taper, centre)
     assert_distribution(walk(law, 8000), graphs, values @ theta - (values - centre) ** 2 @ taper)
 
 
@@ -163,7 +162,7 @@ def test_chain_given_the_observed_pairs():
     net, theta = tiny(4, ARROWS, True, missing=[(0, 3), (2, 1), (3, 0), (3, 1), (3, 2)]), np.array([-1, 0.1, 1, 0.3])
     graphs = all_graphs(net)
     graphs = [ties for ties, kept in zip(graphs, agrees(net, graphs), strict=True) if kept]
-    law = chain.Law(space.Space.of(build(net, DIRECTED), Constraints()).given_observed(), theta)
+    law = Law(space.Space.of(build(net, DIRECTED), Constraints()).given_observed(), theta)
     assert_distribution(walk(law), graphs, statistics(net, DIRECTED, graphs) @ theta)
 
 
@@ -201,7 +200,7 @@ def test_a_chain_outgrows_its_first_room():
 def test_controls_have_mean_zero(name, formula, theta):
     net = network(name)
     net = replace(net, forced=net.pairs[::9].copy())
-    law = chain.Law(space.Space.of(build(net, formula), Constraints()), np.array(theta, float))
+    law = Law(space.Space.of(build(net, formula), Constraints()), np.array(theta, float))
     walker = chain.Walker(law, law.space.free_ties, stream(1))
     walker.run(1, 50_000)
     _, values = controls.run_with_controls(walker, 8000, 500)

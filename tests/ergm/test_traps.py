@@ -15,9 +15,9 @@ import tiewise as tw
 from tiewise.engine import progress
 from tiewise.engine.work import Runner
 from tiewise.errors import BudgetError
-from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.modes import check_modes
 from tiewise.models.ergm.problem import pose
 from tiewise.models.ergm.taper import centred

@@ -10,7 +10,7 @@ from tiewise.engine.graph import Graph, add, remove
 from tiewise.engine.random import Stream, below, uniform
 from tiewise.engine.record import Bytes, Floats, IntTable, Longs, Record, Words
 from tiewise.models.discrete import Vector
-from tiewise.models.ergm.chain import Law
+from tiewise.models.ergm.law import Law
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import Changes, find_changes, new_changes, new_graph, visit

@@ -17,8 +17,9 @@ from tiewise.engine.compile import inline, inner, kernel
 from tiewise.engine.graph import degree, has, member
 from tiewise.engine.record import Floats, FloatTable, Ints, Record
 from tiewise.models.discrete import HUGE, Vector
-from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.chain import Walker
 from tiewise.models.ergm.constraints import row_degrees
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.series import correlation_time
 from tiewise.models.ergm.space import Space
 from tiewise.models.ergm.state import LONE, Chain, is_free, kind_of, log_odds

@@ -7,7 +7,8 @@ from scipy.special import logsumexp
 
 from tiewise.engine.random import generator, stream
 from tiewise.errors import DegenerateModelError, InputError
-from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.chain import Walker
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.series import correlation_time
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs

@@ -9,7 +9,8 @@ from tiewise.engine.random import stream
 from tiewise.engine.work import Runner
 from tiewise.models.checkpoint import Journal
 from tiewise.models.discrete import Mask, Vector
-from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.chain import Walker
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.series import correlation_time
 from tiewise.models.ergm.space import Space
 from tiewise.network.pairs import Pairs

@@ -14,8 +14,8 @@ from tiewise.engine.work import Runner
 from tiewise.models.checkpoint import Journal
 from tiewise.models.discrete import Mask, Vector, invert, null_space
 from tiewise.models.ergm import curved, failures, taper
-from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway, TooSlow
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.modes import check_modes
 from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.reweight import Evidence, Score

@@ -12,11 +12,11 @@ from tiewise.engine import progress
 from tiewise.engine.work import Runner
 from tiewise.errors import InputError, some
 from tiewise.models.discrete import Vector
-from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import read_constraints
 from tiewise.models.ergm.criteria import Likelihood
 from tiewise.models.ergm.drawing import warm_up
 from tiewise.models.ergm.interpret import ConditionalOdds
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.loglik import log_likelihood
 from tiewise.models.ergm.problem import Problem, pose
 from tiewise.network import Network

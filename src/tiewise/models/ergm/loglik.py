@@ -15,9 +15,10 @@ from tiewise.engine.random import stream
 from tiewise.engine.work import Runner
 from tiewise.errors import EstimationError
 from tiewise.models.discrete import Vector
-from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.chain import Walker
 from tiewise.models.ergm.controls import control_interval, run_with_controls, without_controls
 from tiewise.models.ergm.ensemble import runaway_bounds
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.path import Point, Stretch, path
 from tiewise.models.ergm.problem import Problem
 from tiewise.models.ergm.series import variance_of_mean

@@ -13,9 +13,9 @@ from tiewise.engine.work import split
 from tiewise.errors import InputError, some
 from tiewise.models.base import Model
 from tiewise.models.discrete import HUGE
-from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import read_constraints
 from tiewise.models.ergm.drawing import chain_draws, direct_draws, is_direct, warm_up
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.space import Space
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import Pairs

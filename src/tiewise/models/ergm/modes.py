@@ -7,9 +7,9 @@ import numpy as np
 
 from tiewise.engine.random import generator
 from tiewise.models.discrete import HUGE
-from tiewise.models.ergm.chain import Law
 from tiewise.models.ergm.constraints import row_degrees
 from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway, runaway_bounds, walk
+from tiewise.models.ergm.law import Law
 from tiewise.network import pairs as sets
 from tiewise.network.pairs import Pairs, no_pairs
 

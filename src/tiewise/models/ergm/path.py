@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from tiewise.models.discrete import HUGE, Vector, invert
-from tiewise.models.ergm.chain import Law
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.problem import Problem
 
 _NONE = np.zeros(0)

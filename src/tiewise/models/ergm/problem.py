@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from tiewise.engine.random import stream
 from tiewise.errors import EstimationError, InputError, some
 from tiewise.models.discrete import HUGE, Mask, Solution, Vector, maximise, null_space, refuse_collinear
-from tiewise.models.ergm.chain import Law, Walker
+from tiewise.models.ergm.chain import Walker
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.dyadic import dyads
+from tiewise.models.ergm.law import Law
 from tiewise.models.ergm.space import SAMPLER_KINDS, Space
 from tiewise.terms.definition import Generation
 from tiewise.terms.design import Design
