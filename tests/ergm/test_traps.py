@@ -10,6 +10,7 @@ from enumeration import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logit
+from shared_data import network
 
 import tiewise as tw
 from tiewise.engine import progress
@@ -95,11 +96,21 @@ def test_an_empty_mode_is_weighed_against_the_data():
     ring = [(i, (i + step) % 60) for i in range(60) for step in (1, 2)]
     net = tw.Network.empty(60, directed=False).with_pairs(ring)
     # Triangles here outlast any run, though they cost more than they give.
-    law = Law(pose(build(net, f"edges + {GW}"), Constraints()).space, np.array([-30.0, 20]))
+    problem = pose(build(net, f"edges + {GW}"), Constraints())
+    law = Law(problem.space, np.array([-30.0, 20]), centre=problem.observed)
     draws = Draws(law.theta, np.zeros(0), np.array([119.0, 121]), 0, np.zeros(0))
     with pytest.raises(RanAway) as found:
-        check_modes(law, draws, Ensemble(law.space, Runner(1, None), None, (1,)), 3)
+        check_modes(problem, law, draws, Ensemble(law.space, Runner(1, None), None, (1,)), 3)
     assert found.value.ties == 0 and found.value.log_odds > 100
+
+
+@pytest.mark.parametrize("seed", [2, 6])
+def test_a_lasting_but_unlikely_mode_does_not_stop_a_fit(seed):
+    # With these seeds the chain from no ties lingers near 40 ties, which the pseudo-likelihood alone would prefer.
+    degrees = "gwodegree(1, fixed=TRUE) + gwidegree(1, fixed=TRUE)"
+    formula = f"edges + mutual + nodematch('office') + nodematch('status') + {degrees}"
+    fit = tw.ergm(network("law_friends"), formula, seed=seed)
+    assert (fit.diagnostics.t_ratio.abs() < 4 * fit.diagnostics.t_error).all()
 
 
 def test_strong_closure_does_not_trap_isolates():

@@ -16,7 +16,7 @@ from tiewise.terms.formula import Call, parse
 from tiewise.terms.products import Product
 
 OUT, IN = 1, 2
-KEPT_DEGREES = {"degrees": OUT | IN, "odegrees": OUT, "b1degrees": OUT, "idegrees": IN, "b2degrees": IN}
+KEPT_DEGREES: dict[str, int] = {"degrees": OUT | IN, "odegrees": OUT, "b1degrees": OUT, "idegrees": IN, "b2degrees": IN}
 """Which ends of the ties keep their degrees."""
 _NAMES = ["edges", *KEPT_DEGREES, "bd", "blocks"]
 

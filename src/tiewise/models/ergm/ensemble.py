@@ -27,7 +27,7 @@ _LONG_STAY = 100_000
 class RanAway(Exception):
     """A chain left the observed network for good. ``statistics`` and ``ties`` say where it went.
 
-    ``log_odds`` are those of such networks against ones like the data, where they were weighed.
+    ``log_odds`` are the least that such networks have against ones like the data, where they were weighed.
     """
 
     def __init__(self, theta: Vector, statistics: Vector, ties: int, log_odds: float = 0.0) -> None:

@@ -71,7 +71,7 @@ class _Search:
     """The state of one estimation. ``problem`` is ``plain`` with probes for any estimated decays."""
 
     def __init__(self, plain: Problem, tapered: bool, runner: Runner, journal: Journal) -> None:
-        self.plain = plain
+        self.plain, self.width = plain, len(plain.free)
         self.problem = problem = curved.with_probes(plain)
         self.theta, self.free, self.scales = problem.start, problem.free, taper.Scales.of(problem)
         self.approached = self.theta  # the last theta that suited a tapered model
@@ -184,7 +184,11 @@ class _Search:
             chains.allow(sweeps, least, most)
 
     def check_modes(self, draws: Draws, reach: float = 3) -> None:
-        check_modes(Law(self.problem.space, self.theta, self.strength, self.centre), draws, self.chains[0], reach)
+        law = Law(self.plain.space, self.theta[: self.width], self.strength, self.centre[: self.width])
+        check_modes(self.plain, law, self.without_probes(draws), self.chains[0], reach)
+
+    def without_probes(self, draws: Draws) -> Draws:
+        return replace(draws, series=draws.series[:, :, : self.width])
 
     def move(self, target: Vector, slack: float = 0.0) -> bool:
         """Go to a target. Say whether a decay moved, which it does once its change would pass ``slack``."""
@@ -204,19 +208,19 @@ class _Search:
         if score.missing_share > 0.95:
             raise failures.too_much_missing(self.problem, score)
         self.check_modes(fresh.model[0])
-        check, width, units = fresh.at(self.theta), len(self.plain.free), np.ones(len(self.free))
+        check, units = fresh.at(self.theta), np.ones(len(self.free))
         for column in self.problem.design.decays:
             units[column] = 1 / self.theta[column - 1]
         units = units[self.free]
         noise = score.error_variance(score.response * units)
         cov = self.covariance(score) * np.outer(units, units) + np.diag(noise)
         self.move(self.theta.copy())
-        law = Law(self.plain.space, self.theta[:width])
+        law = Law(self.plain.space, self.theta[: self.width])
         if self.tapered:  # the same law, written with its centre at the data's expected statistics
-            shift = np.zeros(width)
+            shift = np.zeros(self.width)
             shift[self.free] = score.data.mean - self.centre[self.free]
             law = Law(law.space, law.theta - 2 * self.strength * shift, self.strength, self.centre + shift)
-        draws = replace(fresh.model[0], series=fresh.model[0].series[:, :, :width])
+        draws = self.without_probes(fresh.model[0])
         return Estimate(self.plain, law, cov, np.sqrt(noise), draws, check, self.chains[0].memory)
 
 

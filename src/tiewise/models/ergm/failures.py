@@ -16,11 +16,11 @@ def degenerate(problem: Problem, found: RanAway, tapered: bool) -> EstimationErr
     observed = problem.space.net.n_ties
     column = int(np.argmax(gains if ties >= observed else np.where(np.isfinite(gains), -gains, gains)))
     digits = int(found.log_odds / np.log(10))
-    odds = f" Networks like that are about 10^{digits} times as likely as ones like the data." * (digits > 1)
+    odds = f" Networks like that are some 10^{digits} times as likely as ones like the data, or more." * (digits > 1)
     return DegenerateModelError(
         f"The model is degenerate: at the coefficients that suit the data, its networks run away from the observed "
         f"one, {'past' if ties >= observed else 'down to'} {ties:,} ties where the data have {observed:,}.{odds} "
-        f"The runaway term is {problem.design.names[column]!r}, at {statistics[column]:,.0f} against "
+        f"The runaway term is {problem.design.names[column]!r}, at {statistics[column]:z,.0f} against "
         f"{problem.observed[column]:,.0f} observed. {_remedies(problem, column, tapered)}"
     )
 
