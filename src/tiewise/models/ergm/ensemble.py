@@ -20,6 +20,8 @@ _DRAWS = 512
 _LEAST_SIZE = 8
 _LONG_TRIAL = 25
 """In sweeps."""
+_GROSS = 5
+"""In standard deviations."""
 _LONG_STAY = 100_000
 """In steps. Chains that stay apart for fewer can be averaged at little cost."""
 
@@ -151,8 +153,10 @@ class Ensemble:
             slowest = int(np.flatnonzero(free)[times.argmax()])
             progress.report(f"round {self.rounds}, effective sample size {sizes.min():.0f} of {size:.0f}")
             long = series.shape[1] * interval > _LONG_TRIAL * self.space.sweep
-            if sizes.min() >= size or (aim is not None and _misses((kept[:, :, :-1] - aim)[:, :, free], sizes, long)):
-                self.memory *= bool(sizes.min() >= _LEAST_SIZE)  # too few draws to plan the next run by
+            gaps = np.zeros(1) if aim is None else _gaps((kept[:, :, :-1] - aim)[:, :, free])
+            if sizes.min() >= size or _misses(gaps, sizes, long):
+                # Too few draws, or a long drift far from the aim, say nothing about how long the next run must be.
+                self.memory *= bool(sizes.min() >= _LEAST_SIZE and not (long and gaps.max() > _GROSS))
                 return Draws(law.theta, kept[:, :, :-1], kept[:, :, -1], chains * kept.shape[1] * interval, sizes)
             spent = chains * series.shape[1] * interval
             if settled and min(16 * spent, self.least_size * self.memory) > self.budget:
@@ -160,12 +164,16 @@ class Ensemble:
             length = series.shape[1] * interval * min(max(1.15 * size / sizes.min(), 1.3), 3)
 
 
+def _gaps(series: Vector) -> Vector:
+    """Return how far each statistic's mean is from 0, in standard deviations."""
+    return np.abs(series.mean(axis=(0, 1))) / (series.std(axis=(0, 1)) + 1e-100)
+
+
 def _misses(gaps: Vector, sizes: Vector, long: bool) -> bool:
     """Say whether some statistic is plainly off. After a ``long`` run, a gross miss counts even if chains are stuck."""
-    if sizes.min() < _LEAST_SIZE and not long:
-        return False
-    allowed = 0.5 + 3 / np.sqrt(sizes) if sizes.min() >= _LEAST_SIZE else 5
-    return bool((np.abs(gaps.mean(axis=(0, 1))) > allowed * gaps.std(axis=(0, 1))).any())
+    if sizes.min() < _LEAST_SIZE:
+        return long and bool(gaps.max() > _GROSS)
+    return bool((gaps > 0.5 + 3 / np.sqrt(sizes)).any())
 
 
 def _refuse_stragglers(law: Law, series: Vector) -> None:

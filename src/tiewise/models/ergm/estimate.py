@@ -87,7 +87,8 @@ class _Search:
     def approach(self, attempt: int) -> None:
         """Bring theta near the estimate. Each attempt ends with a weaker taper than the one before."""
         self.restart()
-        self.allow(sweeps=1000, least=3e7, most=1e8)
+        most = min(max(8000 * self.problem.space.sweep, 1e8), 4e8)
+        self.allow(sweeps=1000, least=3e7, most=most)
         free, ties, least = self.free.copy(), len(self.problem.space.free_ties), 0.5 / 4**attempt
         free[list(self.problem.design.decays)] = attempt > 0
         per_tie, size = 0.0 if attempt else 0.02, (12.0 + 2 * free.sum()) * 1.5**attempt
@@ -116,7 +117,7 @@ class _Search:
                     return
                 # An error here grows once the taper is gone, so unless chains are brisk, end with more tapered draws.
                 per_tie, free, size = per_tie / 16, self.free, max(size, self.least_size) if weakest else size
-                self.allow(sweeps=1000, least=3e7, most=1e8)
+                self.allow(sweeps=1000, least=3e7, most=most)
         if null_space(score.model.cov).any() and len(score.gap) == free.sum():
             raise failures.no_maximum(self.problem, score, free)
         raise TooSlow(stride.longest)

@@ -38,7 +38,8 @@ class Stride:
         distance, patience = score.gap @ invert(score.model.cov) @ score.gap, self.patience
         swung = bool(distance > 9 and self.step[free] @ score.gap < 0)
         self.step[free], damped = self._trusted(score, free)
-        self.radius = min(2 * self.radius, 8 * _RADIUS) if damped and not self.swings else _RADIUS
+        widest = _RADIUS * max(8 / 2**self.swings, 1)
+        self.radius = min(2 * self.radius, widest) if damped and not swung else _RADIUS
         self.arrived = not damped and distance < 1 + 3 * free.sum() / score.model.size
         self.swings += swung
         if self.arrived and self.swings <= 2:
