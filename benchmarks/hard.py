@@ -1,7 +1,8 @@
 """Fit the reference models that no peer finishes: ``python -m benchmarks.hard [CASE ...]``.
 
 Each is fitted as it stands and, if it proves degenerate, with a taper. Fresh draws, by our sampler and by ergmx's, are
-then compared with the observed statistics. As evidence of degeneracy, ergmx also runs without the taper.
+then compared with the observed statistics. As evidence of degeneracy, the graphs near the data are weighed against the
+empty one, and ergmx also runs without the taper.
 """
 
 import argparse
@@ -11,9 +12,12 @@ import numpy as np
 
 import tiewise as tw
 from benchmarks.fitters import as_igraph, reference_case, show
+from tiewise.models.ergm.series import variance_of_mean
+
+DRAWS = 400
 
 
-def ergmx_draws(fit, start, tapered):
+def ergmx_draws(fit, start, tapered, count):
     """Return the statistics of ergmx's chain at a fit's coefficients, a correlation time apart."""
     import ergmx
 
@@ -22,34 +26,44 @@ def ergmx_draws(fit, start, tapered):
         strength, centre = (", ".join(f"{x:.15f}" for x in values) for values in (fit.taper, fit.centre))
         formula, coef = f"Taper(~{formula}, coef=c({strength}), m=c({centre}))", [*coef, -1]
     steps = {"burnin": int(5 * fit.memory), "interval": int(fit.memory)}
-    return ergmx.simulate(as_igraph(start), formula, coef, 200, seed=1, output="stats", **steps)[:, : len(fit.coef)]
+    return ergmx.simulate(as_igraph(start), formula, coef, count, seed=1, output="stats", **steps)[:, : len(fit.coef)]
 
 
-def run(name):
+def run(name, seed):
     net, formula = reference_case(name)
     for taper in (False, True):
         start = time.perf_counter()
         try:
-            fit = tw.ergm(net, formula, taper=taper, seed=1)
+            fit = tw.ergm(net, formula, taper=taper, seed=seed)
             break
         except tw.DegenerateModelError as problem:
             print(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s: {problem}\n", flush=True)
     else:
         return
-    title, drawn = f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", fit.sample(200, seed=2)
+    title, drawn = f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", fit.sample(DRAWS, seed=seed + 1)
     table = fit.to_frame().join(fit.diagnostics).drop(columns=["meaning", "p"])
     ours = np.array([tw.statistics(each, formula) for each in drawn])
-    for sampler, values in {"our draws": ours, "ergmx's draws": ergmx_draws(fit, drawn[-1], taper)}.items():
+    for sampler, values in {"our draws": ours, "ergmx's draws": ergmx_draws(fit, drawn[-1], taper, DRAWS)}.items():
         table[f"t-ratio of {sampler}"] = (values.mean(axis=0) - fit.observed) / ours.std(axis=0)
+        table[f"its error, {sampler}"] = variance_of_mean(values[None]) ** 0.5 / ours.std(axis=0)
     show(title, table.T)
-    starts = {"the data": net, "no ties": net.with_pairs(net.pairs[:0])} if taper else {}
-    for where, start in starts.items():
-        ties = np.quantile(ergmx_draws(fit, start, False)[:, 0], [0.05, 0.5, 0.95]).round()
-        print(f"Without the taper, ergmx's chain from {where} has {ties} ties (5%, 50%, 95%).\n", flush=True)
+    if taper:
+        without_taper(fit)
+
+
+def without_taper(fit):
+    """Print what the tapered fit's coefficients give on their own. The empty graph has the weight 1."""
+    net, (loglik, error) = fit.network, fit.compute_loglik(3)
+    print(f"The graphs near the data weigh exp({fit.coef @ fit.observed - loglik:.0f} +- {error:.0f}) in all.\n")
+    for where, start in {"the data": net, "no ties": net.with_pairs(net.pairs[:0])}.items():
+        counts, ends = np.histogram(ergmx_draws(fit, start, False, DRAWS // 4)[:, 0])
+        print(f"ergmx's untapered draws from {where}: {counts} with ties between {ends.round()}.\n", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=["law-friends", "caltech"])
-    for case in parser.parse_args().cases:
-        run(case)
+    parser.add_argument("--seed", type=int, default=1)
+    asked = parser.parse_args()
+    for case in asked.cases:
+        run(case, asked.seed)

@@ -92,12 +92,13 @@ def test_a_dense_mode_that_chains_never_reach_is_found():
         tw.ergm(net, "edges + triangle", seed=1)
 
 
-def test_an_empty_mode_is_weighed_against_the_data():
+@pytest.mark.parametrize("closure", [20, 5])
+def test_an_empty_mode_is_weighed_against_the_data(closure):
     ring = [(i, (i + step) % 60) for i in range(60) for step in (1, 2)]
     net = tw.Network.empty(60, directed=False).with_pairs(ring)
-    # Triangles here outlast any run, though they cost more than they give.
+    # Triangles cost more than they give. They outlast any run under the stronger closure, and melt under the weaker.
     problem = pose(build(net, f"edges + {GW}"), Constraints())
-    law = Law(problem.space, np.array([-30.0, 20]), centre=problem.observed)
+    law = Law(problem.space, np.array([-30.0, closure]), centre=problem.observed)
     draws = Draws(law.theta, np.zeros(0), np.array([119.0, 121]), 0, np.zeros(0))
     with pytest.raises(RanAway) as found:
         check_modes(problem, law, draws, Ensemble(law.space, Runner(1, None), None, (1,)), 3)

@@ -43,7 +43,8 @@ def check_modes(problem: Problem, law: Law, draws: Draws, chains: Ensemble, reac
             continue
         log_odds = 0.0
         if len(ties) <= ceiling:
-            typical = walk(law, space.free_ties, (*chains.path, 0, 2), 1, steps, (0, ceiling))[1]
+            near = min(low, len(space.free_ties) - (high - low) // 2), high  # or this chain could leave the data too
+            typical = walk(law, space.free_ties, (*chains.path, 0, 2), 1, steps, near)[1]
             log_odds = _log_odds(problem, law, ties, typical, draws, chains)
         if log_odds >= 0:
             raise RanAway(law.theta, series[-1, :-1], fixed + len(ties), log_odds)
