@@ -74,6 +74,7 @@ def test_graphml_defaults_mixed_direction_and_nested_graphs(file):
     net = tw.read(file(text, "a.xml"))
     assert ties(net) == {("007", "b"), ("b", "007"), ("c", "b")}
     assert net.nodes["c"].to_dict() == {"007": "y", "b": "x", "c": "x"}
+    assert set(tw.read(file(text.replace('for="node"', 'for="all"'), "b.xml")).ties["c"]) == {"x"}
 
 
 def test_gexf_mutual_edges_and_missing_weights(file):

@@ -69,7 +69,7 @@ def _listing(
     """List the nodes and edges of a graph and of those nested in it. ``keys`` has those of each of the two."""
 
     def records(tag: str) -> Iterator[Values]:
-        stated = [(known, key.default) for known, key in keys[tag].items() if key.domain == tag]
+        stated = [(known, key.default) for known, key in keys[tag].items() if key.domain in (tag, "all")]
         defaults = _typed(stated, keys[tag])
         return (defaults | values(element) for element in graph.iter(tag))
 
@@ -86,7 +86,7 @@ def read_graphml(data: bytes) -> dict[str, Any]:
     keys = {
         key.get("id"): _Key(
             key.get("yfiles.type") or key.get("attr.name") or key.get("id", ""),
-            key.get("for", "all").replace("all", "node"),
+            key.get("for", "all"),
             _TYPES.get(key.get("attr.type"), str),
             key.findtext("default"),
         )
