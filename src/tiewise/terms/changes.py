@@ -11,11 +11,11 @@ from tiewise.engine import progress
 from tiewise.engine.compile import inline, kernel
 from tiewise.engine.dispatch import address, call
 from tiewise.engine.graph import Graph, add, empty_graph, has
+from tiewise.engine.prefetch import prefetch
 from tiewise.engine.record import Floats, FloatTable, Ints, Longs, Record
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
 from tiewise.terms.definition import Part, Workspace
-from tiewise.terms.prefetch import prefetch
 from tiewise.terms.products import Product, Products, entry, pack
 
 _SLICE, _AHEAD = 100_000, 8
