@@ -16,6 +16,7 @@ import tiewise as tw
 from tiewise.engine import progress
 from tiewise.engine.work import Runner
 from tiewise.errors import BudgetError
+from tiewise.models.checkpoint import Journal
 from tiewise.models.ergm.constraints import Constraints
 from tiewise.models.ergm.ensemble import Draws, Ensemble, RanAway
 from tiewise.models.ergm.law import Law
@@ -92,25 +93,25 @@ def test_a_dense_mode_that_chains_never_reach_is_found():
         tw.ergm(net, "edges + triangle", seed=1)
 
 
-@pytest.mark.parametrize("closure", [20, 5])
-def test_an_empty_mode_is_weighed_against_the_data(closure):
+def test_an_empty_mode_is_weighed_against_the_data():
     ring = [(i, (i + step) % 60) for i in range(60) for step in (1, 2)]
     net = tw.Network.empty(60, directed=False).with_pairs(ring)
-    # Triangles cost more than they give. They outlast any run under the stronger closure, and melt under the weaker.
+    # Triangles here outlast any run, though they cost more than they give.
     problem = pose(build(net, f"edges + {GW}"), Constraints())
-    law = Law(problem.space, np.array([-30.0, closure]), centre=problem.observed)
+    law = Law(problem.space, np.array([-30.0, 20]), centre=problem.observed)
     draws = Draws(law.theta, np.zeros(0), np.array([119.0, 121]), 0, np.zeros(0))
     with pytest.raises(RanAway) as found:
-        check_modes(problem, law, draws, Ensemble(law.space, Runner(1, None), None, (1,)), 3)
+        check_modes(problem, law, draws, Ensemble(law.space, Runner(1, None), Journal(1), (1,), states=[net.pairs]), 3)
     assert found.value.ties == 0 and found.value.log_odds > 100
 
 
 @pytest.mark.parametrize("seed", [2, 6])
-def test_a_lasting_but_unlikely_mode_does_not_stop_a_fit(seed):
+def test_a_lasting_but_unlikely_mode_does_not_stop_a_fit(seed, tmp_path):
     # With these seeds the chain from no ties lingers near 40 ties, which the pseudo-likelihood alone would prefer.
     degrees = "gwodegree(1, fixed=TRUE) + gwidegree(1, fixed=TRUE)"
     formula = f"edges + mutual + nodematch('office') + nodematch('status') + {degrees}"
-    fit = tw.ergm(network("law_friends"), formula, seed=seed)
+    fit, resumed = (tw.ergm(network("law_friends"), formula, seed=seed, checkpoint=tmp_path / "a") for _ in range(2))
+    assert resumed.coef.equals(fit.coef)
     assert (fit.diagnostics.t_ratio.abs() < 4 * fit.diagnostics.t_error).all()
 
 

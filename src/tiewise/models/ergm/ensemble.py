@@ -106,6 +106,10 @@ class Ensemble:
         sweep = self.space.sweep
         self.budget = max(min(max(most * sweep / 1500, least), most), sweeps * sweep)
 
+    def latest_ties(self) -> Pairs:
+        """Return the free ties of one chain. They are kept on their own, as a checkpoint drops those of past rounds."""
+        return self.journal.recall((self.path, "ties"), lambda: self.states[:1])[0]
+
     def advance(self, law: Law, count: int, interval: int) -> Vector:
         """Run every chain for ``count`` intervals."""
         self.rounds += 1

@@ -41,32 +41,29 @@ def check_modes(problem: Problem, law: Law, draws: Draws, chains: Ensemble, reac
     for series, ties in chains.runner.map(walk, units, small=space.sweep < 500):
         if low <= len(ties) <= high:
             continue
-        log_odds = 0.0
-        if len(ties) <= ceiling:
-            near = min(low, len(space.free_ties) - (high - low) // 2), high  # or this chain could leave the data too
-            typical = walk(law, space.free_ties, (*chains.path, 0, 2), 1, steps, near)[1]
-            log_odds = _log_odds(problem, law, ties, typical, draws, chains)
+        log_odds = 0.0 if len(ties) > ceiling else _log_odds(problem, law, ties, draws, chains)
         if log_odds >= 0:
             raise RanAway(law.theta, series[-1, :-1], fixed + len(ties), log_odds)
 
 
-def _log_odds(problem: Problem, law: Law, far: Pairs, typical: Pairs, draws: Draws, chains: Ensemble) -> float:
+def _log_odds(problem: Problem, law: Law, far: Pairs, draws: Draws, chains: Ensemble) -> float:
     """Weigh the mode of a far graph against the data's. Return log-odds that it has at least, or a negative number.
 
     A mode's log-mass is its graphs' log-weight plus their entropy. The pseudo-likelihood understates that entropy, and
     the data's log-likelihood tells by how much. The dyadic model's bounds it, so it is sampled only where that matters.
+    A simpler far mode has fewer ties and weaker dependence among them, so its shortfall falls as the square.
     """
-    (far_weight, far_entropy), (weight, entropy) = _mode(law, far), _mode(law, typical)
+    (far_weight, far_entropy), (weight, entropy) = _mode(law, far), _mode(law, chains.latest_ties())
     likeliest = far_weight + far_entropy - weight - entropy
-    if likeliest < 0 or problem.reference is None:
+    if problem.reference is None:
         return min(likeliest, 0.0)
     whole = law.space.n_pairs / (law.space.n_pairs - (problem.given.n_pairs if problem.given else 0))
 
     def given(loglik: float) -> float:
         understated = float(_finite(law.theta) @ law.centre) - whole * loglik - weight - entropy
-        return likeliest - max(understated, 0) * max(1 - far_entropy / entropy, 0)
+        return likeliest - understated * max(1 - (far_entropy / entropy) ** 2, 0)
 
-    if (least := given(problem.reference.loglik)) >= 0:
+    if (least := given(problem.reference.loglik)) >= 0 or likeliest < 0:
         return least
     error = max((likeliest - least) / 1000, _FINEST)
     try:
