@@ -43,7 +43,12 @@ def run(name, seed):
     title, drawn = f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", fit.sample(DRAWS, seed=seed + 1)
     table = fit.to_frame().join(fit.diagnostics).drop(columns=["meaning", "p"])
     ours = np.array([tw.statistics(each, formula) for each in drawn])
-    for sampler, values in {"our draws": ours, "ergmx's draws": ergmx_draws(fit, drawn[-1], taper, DRAWS)}.items():
+    samples = {
+        "our draws": ours,
+        "ergmx's from one of ours": ergmx_draws(fit, drawn[-1], taper, DRAWS),
+        "ergmx's from the data": ergmx_draws(fit, net, taper, DRAWS // 4),
+    }
+    for sampler, values in samples.items():
         table[f"t-ratio of {sampler}"] = (values.mean(axis=0) - fit.observed) / ours.std(axis=0)
         table[f"its error, {sampler}"] = variance_of_mean(values[None]) ** 0.5 / ours.std(axis=0)
     show(title, table.T)
@@ -54,7 +59,7 @@ def run(name, seed):
 def without_taper(fit):
     """Print what the tapered fit's coefficients give on their own. The empty graph has the weight 1."""
     net, (loglik, error) = fit.network, fit.compute_loglik(3)
-    print(f"The graphs near the data weigh exp({fit.coef @ fit.observed - loglik:.0f} +- {error:.0f}) in all.\n")
+    print(f"The graphs near the data weigh exp({fit.coef @ fit.observed - loglik:.0f} +- {error:.1f}) in all.\n")
     for where, start in {"the data": net, "no ties": net.with_pairs(net.pairs[:0])}.items():
         counts, ends = np.histogram(ergmx_draws(fit, start, False, DRAWS // 4)[:, 0])
         print(f"ergmx's untapered draws from {where}: {counts} with ties between {ends.round()}.\n", flush=True)

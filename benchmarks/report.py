@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 import tiewise as tw
+from benchmarks.fitters import SHARED
 from tiewise.results import Summary, Table
 
 STUDIES = {
@@ -59,6 +60,7 @@ def plots(folder):
 
 
 def main():
+    os.environ.setdefault("TIEWISE_DATA", str(SHARED / "data" / "originals"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2, help="the quickest counts, so that compilation does not")
     with tempfile.TemporaryDirectory() as folder:
