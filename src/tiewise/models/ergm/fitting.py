@@ -59,7 +59,7 @@ def fit_design(
         words=pd.Series(design.words, names, name="meaning"),
         se_kind="Fisher information" + ", allowing for the taper" * taper + ", with Monte Carlo error" * bool(found),
         seed=None if "computed" in fields else journal.seed,
-        n_pairs=problem.space.n_pairs - (problem.given.n_pairs if problem.given else 0),
+        n_pairs=problem.n_observed,
         n_parameters=int((~design.offsets).sum()),
         network=design.net,
         only=allowed.only,

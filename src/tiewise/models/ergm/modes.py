@@ -57,7 +57,7 @@ def _log_odds(problem: Problem, law: Law, far: Pairs, draws: Draws, chains: Ense
     likeliest = far_weight + far_entropy - weight - entropy
     if problem.reference is None:
         return min(likeliest, 0.0)
-    whole = law.space.n_pairs / (law.space.n_pairs - (problem.given.n_pairs if problem.given else 0))
+    whole = law.space.n_pairs / problem.n_observed
 
     def given(loglik: float) -> float:
         understated = float(_finite(law.theta) @ law.centre) - whole * loglik - weight - entropy

@@ -49,6 +49,11 @@ class Problem:
     def given(self) -> Space | None:
         return self.space.given_observed()
 
+    @property
+    def n_observed(self) -> int:
+        """The number of pairs that were observed and are free to vary."""
+        return self.space.n_pairs - (self.given.n_pairs if self.given else 0)
+
     def with_decays(self, decays: dict[int, float]) -> "Problem":
         return replace(self, space=self.space.with_decays(decays)) if decays else self
 
