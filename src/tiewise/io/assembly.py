@@ -117,10 +117,10 @@ def _network(
                     *table.attrs.get("notes", ())
                 )
         listing = set_modes(listing, options.two_mode)
-        nodes = listing.nodes.drop(columns=[_OWN, UNANSWERED], errors="ignore")
+        nodes = listing.nodes.copy(deep=False)
         nodes.attrs = {}
-        silent = nodes.index[listing.nodes[UNANSWERED].eq(True)] if UNANSWERED in listing.nodes else None
-        own = pd.Index(listing.nodes.get(_OWN, nodes.index))
+        silent = nodes.index[nodes.pop(UNANSWERED).eq(True)] if UNANSWERED in nodes else None
+        own = pd.Index(nodes.pop(_OWN)) if _OWN in nodes else nodes.index
         listing = replace(listing, nodes=without_codes(nodes, options.na_values, varying))
         net = from_listing(listing, meaning, group=options.group, drop_between=options.drop_between)
         net = extras.after(net, first, own).mark(nonrespondents=silent)

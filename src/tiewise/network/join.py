@@ -9,7 +9,17 @@ import pandas as pd
 
 from tiewise.errors import InputError, choice, some
 from tiewise.network.frames import as_pandas
-from tiewise.network.labels import as_labels, distinct, is_text, locate, look_alikes, numbered, of_rows, qualified
+from tiewise.network.labels import (
+    MOST_COMPARED,
+    as_labels,
+    distinct,
+    is_text,
+    locate,
+    look_alikes,
+    numbered,
+    of_rows,
+    qualified,
+)
 from tiewise.network.listing import Listing, blocks, column, named_columns
 from tiewise.network.settle import counted
 
@@ -67,9 +77,9 @@ def _joined(listing: Listing, table: pd.DataFrame, join: str | None) -> Listing:
     )
     if by_position:
         joined = joined.noting("The node table was joined by position: its first row is node 1.")
-    joined = joined.noting(
-        *filter(None, (look_alikes(values, f"values of {name!r}") for name, values in table.items()))
-    )
+    for name, values in table.items():
+        if is_text(values) and len(words := values.dropna().unique()) <= MOST_COMPARED:
+            joined = joined.noting(*look_alikes(words.tolist(), f"values of {name!r}"))
     if listing.first_mode:
         _refuse_unknown_modes(table.index.delete(found))
         joined = joined.in_modes(~np.isin(np.arange(len(table)), found[: listing.first_mode]))

@@ -1,7 +1,8 @@
 """Node labels: whole numbers or text. The labels ``7``, ``7.0`` and ``"7"`` are the same; ``"007"`` is another."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from tiewise.limits import MAX_NODES
 Label = str | int | float
 """What names a node, a group or a category."""
 
+MOST_COMPARED = 100_000
+"""The most labels that are searched for slips of typing. Longer lists were not typed."""
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17}+)\n)++")
 
 
@@ -41,11 +44,15 @@ def as_labels(values: Iterable[Any]) -> pd.Index:
 def from_text(words: Iterable[str]) -> pd.Index:
     """Return labels read from a file: integers if that loses no character of any, and text otherwise."""
     labels = as_labels(words)
-    if is_text(labels) and _PLAIN_INTEGERS.match(labels[0] + "\n"):
-        text = "\n".join([*np.asarray(labels), ""])
-        if _PLAIN_INTEGERS.fullmatch(text) and text.count("\n") == len(labels):
-            return pd.Index(np.fromstring(text, np.int64, sep="\n"))
-    return labels
+    return from_words(labels.tolist()) if is_text(labels) and _PLAIN_INTEGERS.match(labels[0] + "\n") else labels
+
+
+def from_words(words: Sequence[str]) -> pd.Index:
+    """Like :func:`from_text`, for a list that is known to hold only text."""
+    text = "\n".join([*words, ""])
+    if _PLAIN_INTEGERS.fullmatch(text) and text.count("\n") == len(words):
+        return pd.Index(np.fromstring(text, np.int64, sep="\n"))
+    return pd.Index(words, dtype=str if words else np.int64)
 
 
 def numbered(count: int) -> pd.Index:
@@ -70,13 +77,13 @@ def locate(labels: pd.Index, wanted: pd.Index) -> NDArray[np.intp]:
     return labels.astype(str).get_indexer(wanted.astype(str))
 
 
-def look_alikes(values: pd.Index | pd.Series, what: str) -> str | None:
-    """Return a note on texts that differ only in case, spacing or a final point, unless there are very many."""
-    if not is_text(values) or len(words := pd.Index(values.dropna().unique())) > 100_000:
-        return None
-    plain = words.str.normalize("NFKC").str.casefold().str.replace(" ", "").str.rstrip(".")
-    alike = words[plain.duplicated(keep=False)]
-    return f"These {what} look alike but were kept apart: {some(alike, 6)}." if len(alike) else None
+def look_alikes(words: Sequence[str], what: str) -> list[str]:
+    """Return any note on distinct texts that differ only in case, spacing or a final point."""
+    plain = [unicodedata.normalize("NFKC", word).casefold().replace(" ", "").rstrip(".") for word in words]
+    if len(set(plain)) == len(plain):
+        return []
+    alike = pd.Index(words)[pd.Index(plain).duplicated(keep=False)]
+    return [f"These {what} look alike but were kept apart: {some(alike, 6)}."]
 
 
 def qualified(prefix: Any, labels: pd.Index) -> pd.Index:

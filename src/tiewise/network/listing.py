@@ -102,12 +102,14 @@ def from_tie_frame(ties: pd.DataFrame) -> Listing:
     return from_ends(pd.DataFrame(index=labels), same[codes].reshape(-1, 2), extra, lambda row: f"row {row + 1}")
 
 
-def from_ends(nodes: pd.DataFrame, ends: NDArray[Any], ties: pd.DataFrame, place: Callable[[int], str]) -> Listing:
+def from_ends(
+    nodes: pd.DataFrame, ends: NDArray[Any], ties: pd.DataFrame | None, place: Callable[[int], str]
+) -> Listing:
     """List ties among nodes that are known only from them. Numbered nodes are put in order."""
     if nodes.index.dtype == np.int64:
         order = nodes.index.argsort()
         nodes, ends = nodes.iloc[order], np.argsort(order).astype(np.int32)[ends]
-    return Listing(nodes, ends, ties if ties.shape[1] else None, inferred=True, place=place)
+    return Listing(nodes, ends, ties if ties is not None and ties.shape[1] else None, inferred=True, place=place)
 
 
 def check_cells(rows: int, columns: int) -> None:

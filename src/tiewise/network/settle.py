@@ -1,6 +1,7 @@
 """From a listing to the fields of a network: values, codes, loops, repeats and direction."""
 
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 
 from tiewise.errors import InputError, choice, some
 from tiewise.network import pairs as sets
-from tiewise.network.labels import look_alikes
+from tiewise.network.labels import MOST_COMPARED, look_alikes
 from tiewise.network.listing import Listing, column
 from tiewise.network.pairs import Pairs
 
 VALUE_COLUMNS = ("weight", "weights", "value", "values", "strength", "tie", "count", "frequency", "freq", "rating")
 _TIMES = ("t", "time", "timestamp", "onset", "terminus", "start", "end")
+_LIKE_GAPS = frozenset({"NA", "NaN", "N/A", "-"})
 SIENA_CODES = (9, 10, 11)
 USUAL_CODES = (*SIENA_CODES, 99, 999, -9, -99, -999)
 _OTHER_CODES = (-1, -8, 6, 7, 8, 77, 88, 97, 98)
@@ -105,17 +107,18 @@ def _on_inferred_nodes(listing: Listing) -> list[str]:
     notes = ["Nodes were inferred from the ties, so any without ties are left out. A node table keeps them."]
     if listing.respondents is not None:
         notes = ["Nodes were inferred from the respondents and their nominations."]
-    if labels.dtype != np.int64 and len(labels) <= 100_000:
-        notes += filter(None, [look_alikes(labels, "labels")])
-        words = labels[~labels.str.isdecimal()]
-        odd = words if 2 * len(words) < len(labels) else words.intersection(["NA", "NaN", "N/A", "-"])
-        if len(odd):
+    if labels.dtype != np.int64 and len(labels) <= MOST_COMPARED:
+        notes += look_alikes(listed := labels.tolist(), "labels")
+        words = list(filterfalse(str.isdecimal, listed))
+        if odd := words if 2 * len(words) < len(labels) else list(filter(_LIKE_GAPS.__contains__, words)):
             notes.append(f"These were read as the labels of nodes, like any other: {some(odd)}.")
     return notes
 
 
 def _values(listing: Listing, meaning: Meaning) -> tuple[str | None, NDArray[np.float64] | None]:
     """Find the column that says whether, and how strongly, each row is a tie."""
+    if listing.ties is None and not meaning.values:
+        return None, None
     table = pd.DataFrame() if listing.ties is None else listing.ties
     numeric = list(table.select_dtypes(["number", "bool", "boolean"]).columns)
     name = None

@@ -18,7 +18,10 @@ from tiewise.io.files import parsing
 from tiewise.io.tables.grid import Grid, check_filled
 
 SPACE = " "
+_HEAD = 200
+"""The lines from which the separator is told."""
 _SAMPLE = 100_000
+"""The characters within which a line may have more fields than those before it."""
 _COMMENTS = re.compile(r"(?:(?:[#%]+(?:[ \t].*)?|\"?sep=.\"?|[ \t]*)\n)*+")
 _WIDEST_BYTES = 64
 _BYTES_BUDGET = 700_000_000
@@ -36,15 +39,12 @@ def from_text(text: str, spreadsheet: bool, decimal: str | None) -> Grid:
     preamble = _COMMENTS.match(text)[0]  # type: ignore[index]
     skipped, text = preamble.count("\n"), text[len(preamble) :]
     sample = text[: text.find("\n", _SAMPLE) + 1 or len(text)]
-    with parsing("a table"):
-        delimiter = _delimiter(sample, spreadsheet)
-        rows = list(_records(sample, delimiter))
-    width, height = max(map(len, rows), default=0), text.count("\n") + 1
-    if not width:
-        raise InputError("The table is empty. Export the data again.")
-    check_filled(height, width, len(text))
-    longest = max(map(len, map(str.encode, chain.from_iterable(rows))))
-    codes, words = _cells(text, delimiter, (height, width), longest, skipped)
+    head = "\n".join(sample.split("\n", _HEAD)[:_HEAD])
+    delimiter = _delimiter(head, spreadsheet)
+    try:
+        codes, words = _cells(text, head, delimiter, skipped)
+    except InputError:  # The head may have only short rows.
+        codes, words = _cells(text, sample, delimiter, skipped)
 
     @cache
     def records() -> NDArray[np.intp]:
@@ -58,7 +58,7 @@ def from_text(text: str, spreadsheet: bool, decimal: str | None) -> Grid:
         quoted = '"' in text
         return f"line {skipped + 1 + (records()[row - 1, 0] if row and quoted else row)}"
 
-    usual = {";": "," if re.search(r"\d,\d", sample) else ".", ",": "."}.get(delimiter)
+    usual = "," if delimiter == ";" and re.search(r"\d,\d", sample) else "." if delimiter in ";," else None
     grid = Grid.of(codes, words, line=line, lengths=lambda: records()[:, 1], usual_mark=usual, decimal=decimal)
     return grid.noting(f"Skipped the comments above line {skipped + 1}.") if preamble.strip() else grid
 
@@ -69,10 +69,9 @@ def _records(text: str, delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _delimiter(sample: str, spreadsheet: bool) -> str:
+def _delimiter(head: str, spreadsheet: bool) -> str:
     """Return the separator that splits the most lines."""
-    head = "\n".join(sample.split("\n", 200)[:200])
-    counts = {mark: _field_counts(head, mark) for mark in "\t;,| "}
+    counts = {mark: _field_counts(head, mark) if mark in head + SPACE else [] for mark in "\t;,| "}
     share = {mark: np.mean(np.array(found) > 1) if found else 0 for mark, found in counts.items()}
     best = max("\t;,|", key=share.__getitem__)
     spaces_agree = len(set(counts[SPACE])) == 1 and share[SPACE] == 1
@@ -90,18 +89,24 @@ def _field_counts(head: str, delimiter: str) -> list[int]:
         return []
 
 
-def _cells(text: str, delimiter: str, shape: tuple[int, int], longest: int, skipped: int) -> tuple[Any, list[str]]:
-    """Return a code for each cell, and the words.
+def _cells(text: str, sample: str, delimiter: str, skipped: int) -> tuple[Any, list[str]]:
+    """Return a code for each cell, and the words, of a table that is as wide as its ``sample``.
 
     Cells are parsed into bytes of a fixed width where they fit, which makes no Python object for each and is several
     times faster.
     """
-    size = longest // 8 * 8 + 8
+    with parsing("a table"):
+        rows = list(_records(sample, delimiter))
+    if not any(rows):
+        raise InputError("The table is empty. Export the data again.")
+    shape = text.count("\n") + 1, max(map(len, rows))
+    check_filled(*shape, len(text))
+    size = max(map(len, map(str.encode, chain.from_iterable(rows)))) // 8 * 8 + 8
     while size <= _WIDEST_BYTES and size * shape[0] * shape[1] <= _BYTES_BUDGET:
         cells = _parse(text, delimiter, np.empty(shape, f"S{size}"), skipped)
         if not cells.view(np.uint8)[:, size - 1 :: size].any():
             codes, first = _factorize_bytes(cells.ravel())
-            return codes.reshape(cells.shape), list(map(bytes.decode, cells.ravel()[first].tolist()))
+            return codes.reshape(cells.shape), b"\0".join(cells.ravel()[first].tolist()).decode().split("\0")
         size = size * 2 if size < 32 else size + 16
         del cells
     cells = _parse(text, delimiter, np.empty(shape, object), skipped)
@@ -157,17 +162,14 @@ def _factorize_bytes(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.intp], NDArr
     parts = cells.view(np.uint64).reshape(len(cells), cells.itemsize // 8)
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)]
     while True:
-        hashes, multiplier = (
-            np.zeros(len(cells), np.uint64),
-            np.uint64(secrets.randbits(64) | 1),
-        )
+        hashes, multiplier = np.zeros(len(cells), np.uint64), np.uint64(secrets.randbits(64) | 1)
         for block in blocks:
             mixed = hashes[block]
             for part in parts[block].T:
                 mixed ^= part
                 mixed *= multiplier
                 mixed ^= mixed >> np.uint64(29)
-        codes, distinct = pd.factorize(hashes, size_hint=_BLOCK)
+        codes, distinct = pd.factorize(hashes, size_hint=min(_BLOCK, len(cells) // 4 + 1))
         first = np.empty(len(distinct), np.intp)
         for block in blocks:
             first[codes[block]] = np.arange(*block.indices(len(cells)))

@@ -120,7 +120,8 @@ def edges(ends: list[int], named: bool, body: Grid, columns: TieColumns) -> List
     if not named and len(free) > 2:
         _check_guess(body, names, [*ends, *columns.free(*ends)], apart)
     stated = next((k for k in free if names[k].casefold() in DIRECTION_COLUMNS and _states_direction(body, k)), None)
-    listing = from_ends(nodes, codes, columns.attributes(body, columns.free(*ends, stated)), body.place)
+    others = columns.free(*ends, stated)
+    listing = from_ends(nodes, codes, columns.attributes(body, others) if others else None, body.place)
     if not named:
         listing = listing.noting(f"Read as an edge list, from column {names[ends[0]]!r} to column {names[ends[1]]!r}.")
     if apart:

@@ -77,10 +77,10 @@ class Grid:
         return replace(self, codes=cells, words=distinct)
 
     def row(self, number: int) -> list[str]:
-        return list(self.words[self.codes[number]])
+        return self.words[self.codes[number]].tolist()
 
     def column(self, number: int) -> list[str]:
-        return list(self.words[self.codes[:, number]])
+        return self.words[self.codes[:, number]].tolist()
 
     def place(self, row: int, column: int | None = None) -> str:
         """Point at a row or a cell, for a message."""
@@ -92,21 +92,21 @@ class Grid:
         if cells.size > max(1_000_000, len(self.words)):  # A table of all words is then quicker than hashing.
             seen = np.zeros(len(self.words), bool)
             seen[cells] = True
-            return (np.cumsum(seen, dtype=np.int32) - 1).take(cells), list(self.words[seen])
-        codes, used = pd.factorize(cells.ravel())
-        return codes.reshape(cells.shape), list(self.words[used])
+            return (np.cumsum(seen, dtype=np.int32) - 1).take(cells), self.words[seen].tolist()
+        codes, used = pd.factorize(cells.ravel(), size_hint=min(cells.size, len(self.words)) + 1)
+        return codes.reshape(cells.shape), self.words[used].tolist()
 
     def labels(self, columns: Any) -> tuple[NDArray[np.intp], pd.Index]:
         """Return the cells of some columns, none of which may be empty, as codes into their labels."""
         codes, words = self.distinct(columns)
-        if "" in words:
+        if not all(words):
             columns = np.atleast_1d(np.arange(self.width)[columns])
             row, at = np.argwhere(self.codes[:, columns] == 0)[0]
             raise InputError(
                 f"There is no label in {self.place(row, columns[at])}. Fill it in, or delete the row; "
                 "nodes without ties belong in a node table."
             )
-        if failed := next(filter(vocabulary.ERRORS.__contains__, words), None):
+        if "#" in "".join(words) and (failed := next(filter(vocabulary.ERRORS.__contains__, words), None)):
             row = np.argwhere(codes == words.index(failed))[0, 0]
             raise InputError(f"The label in {self.place(row)} is the spreadsheet error {failed}. Mend it.")
         labels = vocabulary.labels(words)

@@ -119,6 +119,8 @@ def refuse_long_rows(grid: Grid) -> None:
 
 def _all(test: Callable[[str], bool], grid: Grid, share: float = 1.0) -> bool:
     codes, words = grid[:_HEAD, :_HEAD].distinct(slice(None))
+    if share == 1:
+        return codes.size > 0 and all(map(test, words))
     return codes.size > 0 and np.array(list(map(test, words)), bool)[codes].mean() >= share
 
 
@@ -145,7 +147,7 @@ def matrix_margins(grid: Grid) -> tuple[bool, bool]:
     top, side = grid.row(0), grid.column(0)
 
     def text(words: Sequence[str]) -> bool:
-        return 2 * sum(not is_cell(word) for word in words) > len(words)
+        return 2 * sum(map(is_cell, words)) < len(words)
 
     def numbering(words: Sequence[str]) -> bool:
         return len(words) > 1 and all(words) and all_differ(words) and not all(map(_is_flag, words[:3]))
@@ -195,7 +197,7 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int], is_survey: Ca
         return "matrix"
     if not (square or header or side or cells.width > 4 or _all(is_zero, cells, 1e-9)):
         return "edges"
-    if _like_cells(cells) and (cells.width > 2 or square or (_all(_is_flag, cells) and (side or cells.height > 2))):
+    if (cells.width > 2 or square or (_all(_is_flag, cells) and (side or cells.height > 2))) and _like_cells(cells):
         return "matrix" if cells.width > 1 else "edges"
     if cells.width > 3 and (
         square or (header and not top[0]) or (two_mode and side) or (not header and cells.width > 4)

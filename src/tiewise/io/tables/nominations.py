@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from tiewise.errors import InputError, some
 from tiewise.io.options import AS_LAYERS, ChoiceError, choose
@@ -56,7 +55,7 @@ def questionnaire(grid: Grid, strata: Collection[int]) -> Questionnaire:
 
     def once_each(k: int) -> bool:
         filled = head.codes[head.codes[:, k] > 0][:, [k, *strata]]
-        return len(np.unique(filled, axis=0)) >= 0.8 * head.height
+        return len(set(map(tuple, filled.tolist()))) >= 0.8 * head.height
 
     order = [k for k in order if once_each(k)] or order[:1] or free[:1]
     is_form = bool(theirs) or bool(times and times[0] < order[0])
@@ -69,7 +68,8 @@ def _answers(
     grid: Grid, respondent: int, free: list[int], runs: dict[str, list[int]], is_form: bool, once: bool
 ) -> Questionnaire:
     names, head, relations = grid.row(0), grid[1:_HEAD, :], dict[str, list[int]]()
-    if not runs and not once:
+    lone = len(free) == 1 and not is_form and not lists.may_hold_lists(head.column(free[0]))
+    if not runs and (lone or not once):  # One column of single names is an edge list.
         return Questionnaire(respondent, {})
     people = set(grid[1:, :].distinct(respondent)[1]) - {""}
     own = head.column(respondent)
@@ -118,7 +118,7 @@ def _answers(
     for k in text.difference(*single.values(), *relations.values()):  # A last choice may name only those who skipped.
         if len(words[k]) > count[k] / 2:
             single.get(layout.names_choice(names[k]), []).append(k)
-    # One column of single names is an edge list, unless a form or a longer question gave it.
+    # Single names in one column are nominations only where a form or a longer question gave them.
     asked = is_form and any(layout.names_choice(stem) or "?" in stem or stem[:1] == "Q" for stem in single)
     if asked or any(len(run) > 1 or run[0] in listing for run in single.values()):
         for stem, run in single.items():
@@ -196,7 +196,7 @@ def nominations(
     named = np.bincount(rows, minlength=body.height) > 0
     answered = named | (np.bincount(refused, minlength=body.height) == 0)
     ends = np.column_stack([senders[rows], codes[body.height :]])
-    listing = from_ends(nodes, ends, pd.DataFrame(), lambda k: body.place(rows[k], chosen[slots[k]]))
+    listing = from_ends(nodes, ends, None, lambda k: body.place(rows[k], chosen[slots[k]]))
     listing = replace(listing, directed=True, respondents=nodes.index[senders[answered]])
     if columns.options.columns is None:
         names = columns.names

@@ -18,8 +18,6 @@ from tiewise.io.tables.words import is_numeric, is_time
 from tiewise.network import pairs as sets
 from tiewise.network.listing import VALUE, Listing
 
-DIRECTION_COLUMNS = ("type", "direction")
-
 
 def wave_order(values: pd.Index) -> pd.Index:
     """Put waves in order of their numbers, dates or names with a number, and other names in order of first use."""

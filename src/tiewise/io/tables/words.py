@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tiewise.errors import InputError
-from tiewise.network.labels import from_text
+from tiewise.network.labels import from_words
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "#N/A", "NULL", "#NULL!", "."})
 ERRORS = frozenset({"#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#N/A", "#NULL!"})
@@ -55,7 +55,7 @@ def is_time(word: str) -> bool:
 
 def is_cell(word: str) -> bool:
     """Say whether the word could be a cell of a matrix."""
-    return word in MISSING or is_numeric(word) or word.lower() in TRUTH
+    return word in MISSING or _NUMERIC.fullmatch(word) is not None or word.lower() in TRUTH
 
 
 def as_number(word: str, mark: str = ".") -> float:
@@ -92,11 +92,11 @@ def numbers(words: Sequence[str], decimal: str | None, usual: str | None) -> NDA
 
 def labels(words: Sequence[str]) -> pd.Index:
     """Return the words as labels. If all are whole numbers, ``3.0`` and R's ``1e+05`` get their plain form."""
-    found = from_text(pd.Index(words, dtype=str))
+    found = from_words(words)
     if found.dtype == np.int64 or not all(map(_WHOLE.fullmatch, words)):
         return found
     words = [f"{float(word):.15g}" if "+" in word else word.partition(".")[0].partition(",")[0] for word in words]
-    return from_text(pd.Index(words, dtype=str))
+    return from_words(words)
 
 
 def typed(words: Sequence[str], decimal: str | None, usual: str | None) -> pd.Series:
