@@ -18,6 +18,7 @@ def test_block_models_are_ranked_by_description_length():
     net = from_pairs(60, np.vstack([pairs, pairs[::2, ::-1]]), True)
     fits = {k: tw.blockmodel(net, k, seed=k) for k in (1, 3, 6)}
     assert tw.compare(fits).best == "3"
+    assert [paper.split(",")[0] for paper in tw.compare(fits).references] == ["Peixoto"]
     assert fits[3].evidence == pytest.approx(fits[1].description_length - fits[3].description_length)
     with pytest.raises(tw.InputError, match="not comparable"):
         tw.compare(fits[1], tw.blockmodel(MONKS, seed=1))
@@ -26,6 +27,7 @@ def test_block_models_are_ranked_by_description_length():
 def test_latent_models_are_ranked_by_waic_and_tested_against():
     fits = {formula: tw.latent(MONKS, formula, draws=800, seed=1) for formula in ("rreceiver", "euclidean(2)")}
     assert "The lowest WAIC is that of euclidean(2)" in repr(tw.compare(fits))
+    assert [paper.split(",")[0] for paper in tw.compare(fits).references] == ["Watanabe"]
     flat, spatial = (tw.cug_test(MONKS, "transitivity", given=fit, draws=999, seed=1) for fit in fits.values())
     assert flat.p_greater < 0.05 < spatial.p_greater
     with pytest.raises(tw.InputError, match="share no criterion"):

@@ -20,6 +20,11 @@ from tiewise.results import Result, Summary, Table
 
 _FINE_ERROR = 0.07
 """In each log-likelihood of a borderline test. The statistic's is then 0.2, which moves a p of 0.05 by 0.006."""
+_CRITERIA = {
+    "aic": "information criteria (Akaike, 1974; Schwarz, 1978)",
+    "waic": "WAIC (Watanabe, 2010)",
+    "description_length": "description length (Peixoto, 2017)",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +61,7 @@ class Comparison(Result):
 
     @property
     def methods(self) -> str:
-        return "Models were ranked by information criteria (Akaike, 1974; Schwarz, 1978)."
+        return f"Models were ranked by {_CRITERIA[self.criterion]}."
 
     def summary(self) -> Summary:
         titles = {"loglik": "log-likelihood", "mc_error": "MC error", "aic": "AIC", "bic": "BIC", "delta_aic": "ΔAIC"}
