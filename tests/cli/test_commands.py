@@ -155,6 +155,8 @@ def test_simulate_draws_what_the_library_draws(run, options, model):
         ("simulate -m ties --n 5 --p 0.5", "--p does not apply"),
         ("simulate -m ties --n 5", "needs --ties"),
         ("simulate -m ties --n 5 --ties 2 --threshold 2", "--threshold does not apply"),
+        ("simulate --n 5 -f edges --coef edges=1,2", "--coef LABEL=NUMBER"),
+        ("fit --example sampson -m saom -f density --fixed density=1,2", "--fixed LABEL=NUMBER"),
         ("describe --example florentine --lossy", "without --write"),
         ("describe 'no\x1b[2J.csv'", r"no\x1b[2J.csv"),
         ("study --example florentine --html report.doc", ".html"),
@@ -223,3 +225,25 @@ def test_waves_are_simulated_forward(run):
     drawn = run("simulate --load fit.tiewise --forward 2 --statistic ties --seed 1")["statistics"]
     run_of_waves = tw.ergm(MONKS, "edges + memory").forecast(2, seed=1)[0]
     assert [row["ties"] for row in drawn] == [wave.n_ties for wave in run_of_waves]
+
+
+def test_an_alaam_has_odds_ratios(run):
+    found = run("fit --example sampson --wave 3 --outcome cloisterville -f density --odds-ratios")
+    assert found["odds_ratios"]["density"]["odds_ratio"] == pytest.approx(6 / 12)
+
+
+def test_a_label_of_a_coefficient_may_hold_an_equals_sign(run):
+    line = "simulate --example florentine -f 'edges + mm(wealth > 40 ~ .)' --seed 1"
+    assert run(f"{line} --coef mm[wealth>40=TRUE,.]=1 --coef edges=-2") == run(f"{line} --coef=-2,1")
+
+
+@pytest.mark.parametrize("command", ["simulate -m saom", "power --effect density"])
+def test_a_policy_for_missing_attributes_reaches_the_formula_of_a_behaviour(run, tmp_path, monkeypatch, command):
+    def stop(waves, **_):
+        raise tw.InputError(f"x is {waves.nodes['x'].tolist()}")
+
+    monkeypatch.setattr(tw.SAOM, "of", stop)
+    (tmp_path / "ties.csv").write_text("from,to,wave\na,b,1\nb,c,2\n")
+    (tmp_path / "nodes.csv").write_text("id,x,z1,z2\na,1,1,2\nb,,2,2\nc,3,1,1\n")
+    data = "ties.csv --directed --nodes nodes.csv --varying z=z1,z2 --missing-attributes mean"
+    assert "x is [1.0, 2.0, 3.0]" in run(f"{command} {data} -f density --behavior 'z: effFrom(x)' --coef density=0", 2)

@@ -1,9 +1,9 @@
-"""Read the options of actor-oriented models, which ``fit`` and ``simulate`` share."""
+"""Read the options of actor-oriented models, which ``fit``, ``simulate`` and ``power`` share."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from tiewise.cli.options import assigned, flag, numbers
+from tiewise.cli.options import assigned, by_label, flag, named_in
 from tiewise.errors import InputError
 
 NETWORK_HELP = "saom: one of several networks' effects, in place of --formula."
@@ -21,9 +21,14 @@ def actor_options(given: Mapping[str, Any]) -> dict[str, Any]:
         spelled = [item if ":" in item else f"{item}: {_USUAL}" for item in given["behavior"]]
         options["behavior"] = assigned(spelled, "behavior", "'NAME: TERMS'", ":")
     if "fixed" in given:
-        held = assigned(given["fixed"], "fixed", "LABEL=NUMBER")
-        options["fixed"] = {label: numbers(text, "fixed")[0] for label, text in held.items()}
+        options["fixed"] = by_label(given["fixed"], "fixed")
     return options | {name: _by_network(given[name], name) for name in ("max_outdegree", "model_type") if name in given}
+
+
+def used_by_actors(options: Mapping[str, Any]) -> list[str]:
+    """Return the behaviours among those options, and the attributes in their formulas."""
+    behaviors = options.get("behavior", {})
+    return [*named_in(*options.get("network", {}).values(), *behaviors.values()), *behaviors]
 
 
 def _by_network(items: list[str], name: str) -> int | dict[str, int]:

@@ -6,14 +6,14 @@ from inspect import signature
 from typing import Annotated, Any
 
 import tiewise
-from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options
+from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options, used_by_actors
 from tiewise.cli.follow_ups import FollowUps
 from tiewise.cli.inputs import Inputs
-from tiewise.cli.options import Count, Many, Text, Work, given, named_in, numbers, one_of, panel, refuse
+from tiewise.cli.options import Count, Many, Text, Work, given, named_in, numbers, panel, refuse
 from tiewise.cli.outputs import Outputs, say_written
 from tiewise.cli.saved import RANDOM_GRAPHS, by_name
 from tiewise.cli.tables import TableCells, TableRows, table_options
-from tiewise.errors import InputError, TiewiseError
+from tiewise.errors import InputError, TiewiseError, choice
 
 _WITH_FORMULA = ("ergm", "logit", "qap", "saom", "alaam", "latent", "autocorrelation")
 _WITHOUT_FORMULA = ("blockmodel", *RANDOM_GRAPHS)
@@ -89,7 +89,7 @@ class FitOptions:
 
 
 def fit(
-    choice: Choice,
+    asked: Choice,
     settings: FitOptions,
     after: FollowUps,
     rows: TableRows,
@@ -112,14 +112,14 @@ def fit(
     layout = table_options(rows, cells)
     with work.started() as workers:
         if load:
-            refuse("with --load", [*given(choice), *given(settings), *given(data)])
+            refuse("with --load", [*given(asked), *given(settings), *given(data)])
             after.check(None, len(fits := _loaded(load)))
         else:
             of_actors = settings.behavior or settings.network or settings.model_type
-            name = choice.model or ("saom" if of_actors else "alaam" if settings.outcome else "ergm")
-            after.check(one_of(name, "model", [*_WITH_FORMULA, *_WITHOUT_FORMULA]), len(choice.formula or []))
+            name = asked.model or ("saom" if of_actors else "alaam" if settings.outcome else "ergm")
+            after.check(choice(name, "--model", [*_WITH_FORMULA, *_WITHOUT_FORMULA]), len(asked.formula or []))
             own_seed = {"seed": work.seed} if settings.checkpoint else {}  # a resumed fit takes its checkpoint's
-            fits = _fitted(name, choice, settings, data, workers | own_seed)
+            fits = _fitted(name, asked, settings, data, workers | own_seed)
         if outputs.save:  # at once too, so that Ctrl-C in what follows cannot lose a long fit
             tiewise.save(fits if len(fits) > 1 else next(iter(fits.values())), outputs.save)
         extras: dict[str, Any] = {}
@@ -157,42 +157,41 @@ def _loaded(paths: list[str]) -> dict[str, Any]:
     return (by_name(found[paths[0]]) if len(found) == 1 else {}) or found
 
 
-def _fitted(name: str, choice: Choice, settings: FitOptions, data: Inputs, workers: dict[str, Any]) -> dict[str, Any]:
-    refuse(f"to --model {name}", ["blocks"] * bool(choice.blocks and name not in ("bernoulli", "blockmodel")))
+def _fitted(name: str, asked: Choice, settings: FitOptions, data: Inputs, workers: dict[str, Any]) -> dict[str, Any]:
+    refuse(f"to --model {name}", ["blocks"] * bool(asked.blocks and name not in ("bernoulli", "blockmodel")))
     if name in _WITHOUT_FORMULA:
         refuse(
-            f"to --model {name}", [*(key for key in given(choice) if key not in ("model", "blocks")), *given(settings)]
+            f"to --model {name}", [*(key for key in given(asked) if key not in ("model", "blocks")), *given(settings)]
         )
         if name == "blockmodel":
-            count: Any = int(choice.blocks) if choice.blocks and choice.blocks.isdecimal() else choice.blocks
+            count: Any = int(asked.blocks) if asked.blocks and asked.blocks.isdecimal() else asked.blocks
             return {name: tiewise.blockmodel(data.network([]), count, **workers)}
-        blocks = [choice.blocks] if choice.blocks else []
+        blocks = [asked.blocks] if asked.blocks else []
         return {name: getattr(tiewise, RANDOM_GRAPHS[name]).fit(data.network(blocks), *blocks)}
-    if not (choice.formula or settings.network):
+    if not (asked.formula or settings.network):
         raise InputError(f"--model {name} needs terms, such as --formula {_EXAMPLES.get(name, 'edges')!r}.")
-    function, options = _fitter(name, choice), settings.options()
+    function, options = _fitter(name, asked), settings.options()
     takes = signature(function).parameters
     refuse(
-        f"to --model {name}" + " with --by-group" * choice.by_group,
+        f"to --model {name}" + " with --by-group" * asked.by_group,
         [key for key in options if key not in takes or (key == "network" and name != "saom")],
     )
-    refuse("with --network", ["formula"] * bool(settings.network and choice.formula))
-    networks = options.pop("network", {})
-    formulas: list[Any] = choice.formula or [networks]
-    refuse("to several fits", ["checkpoint"] * bool(settings.checkpoint and (len(formulas) > 1 or choice.impute)))
+    refuse("with --network", ["formula"] * bool(settings.network and asked.formula))
+    of_actors, networks = used_by_actors(options), options.pop("network", {})
+    formulas: list[Any] = asked.formula or [networks]
+    refuse("to several fits", ["checkpoint"] * bool(settings.checkpoint and (len(formulas) > 1 or asked.impute)))
     if name == "alaam" and not settings.outcome:
         raise InputError("--model alaam needs the binary attribute to explain, as --outcome NAME.")
-    behaviors = options.get("behavior", {})
     if name == "autocorrelation":  # a regression's formula, and nothing is drawn
-        named, workers = _variables(choice.formula or []), {}
+        named, workers = _variables(asked.formula or []), {}
     else:
-        named = named_in(*choice.formula or [], *networks.values(), settings.constraints, *behaviors.values())
-    used = [*named, *behaviors, *(settings.strata or []), *filter(None, [settings.outcome])]
-    loaders = dict.fromkeys(["ergm", "logit", "saom"], data.relations) if choice.impute is None else {}
+        named = named_in(*asked.formula or [], settings.constraints)
+    used = [*named, *of_actors, *(settings.strata or []), *filter(None, [settings.outcome])]
+    loaders = dict.fromkeys(["ergm", "logit", "saom"], data.relations) if asked.impute is None else {}
     network = loaders.get(name, data.network)(used)
     first = [options.pop("outcome")] if name == "alaam" else []
-    if choice.impute is not None:
-        function, first = _imputed(network, named, choice.impute, workers).fit, [function, *first]
+    if asked.impute is not None:
+        function, first = _imputed(network, named, asked.impute, workers).fit, [function, *first]
     else:
         first = [network, *first]
     return {f"Model {k}": function(*first, formula, **options, **workers) for k, formula in enumerate(formulas, 1)}
@@ -204,12 +203,12 @@ def _variables(formulas: list[str]) -> list[str]:
     return [name for formula in formulas for name in variables(formula)]
 
 
-def _fitter(name: str, choice: Choice) -> Callable[..., Any]:
-    refuse(f"to --model {name}", ["by_group"] * (choice.by_group and name not in ("ergm", "saom")))
-    if choice.impute is not None:
-        refuse("with --by-group", ["impute"] * choice.by_group)
+def _fitter(name: str, asked: Choice) -> Callable[..., Any]:
+    refuse(f"to --model {name}", ["by_group"] * (asked.by_group and name not in ("ergm", "saom")))
+    if asked.impute is not None:
+        refuse("with --by-group", ["impute"] * asked.by_group)
         refuse(f"to --model {name}", ["impute"] * (name not in ("ergm", "logit", "alaam")))
-    return getattr(tiewise, name + "_by_group" * choice.by_group)
+    return getattr(tiewise, name + "_by_group" * asked.by_group)
 
 
 def _imputed(net: Any, named: list[str], count: int, workers: dict[str, Any]) -> Any:

@@ -15,7 +15,7 @@ _DRAWING = [name for name in RANDOM_GRAPHS if name != "stubs"]
 _HIDDEN = ["blockmodel", "latent"]
 _NEEDS = {
     "gof": ("sample", ["ergm", "logit", "saom", "alaam", *_HIDDEN, "autocorrelation", *_DRAWING]),
-    "odds_ratios": ("odds_ratios", ["ergm", "logit", "latent"]),
+    "odds_ratios": ("odds_ratios", ["ergm", "logit", "alaam", "latent"]),
     "marginal_effects": ("marginal_effects", ["ergm", "logit", "alaam"]),
     "predict": ("predict", ["ergm", "logit", "alaam", *_HIDDEN, "autocorrelation"]),
     "pair": ("probability", ["ergm", "logit", *_HIDDEN]),
@@ -31,6 +31,7 @@ _NEEDS = {
 }
 """For each option, the method that a fit must have, and the models that have it."""
 _QUICK_TIES = 20_000
+"""Up to so many ties, the log-likelihood is found unasked."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class FollowUps:
                 yield f"after {name}", Bundle(None, answers, name)
 
     def _find_likelihood(self, fit: Any, places: dict[str, Any]) -> None:
-        """Simulate on the chosen workers what showing the fit would simulate anyway, and then explain if it failed."""
+        """Simulate the log-likelihood. If nobody asked for it, a failure is only told in the printed fit."""
         if self.loglik_error is not None:
             fit.compute_loglik(self.loglik_error, **places)
         elif hasattr(fit, "loglik_known") and fit.network.n_ties <= _QUICK_TIES:

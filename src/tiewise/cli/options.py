@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tiewise.errors import InputError, suggest
+from tiewise.errors import InputError
 
 Many = list[str] | None
 Text = str | None
@@ -61,12 +61,6 @@ def refuse(what: str, options: Iterable[str]) -> None:
         raise InputError(f"{'A file of ties' if name == 'files' else flag(name)} does not apply {what}. Leave it out.")
 
 
-def one_of(value: str, name: str, choices: Iterable[str]) -> str:
-    if value not in (choices := list(choices)):
-        raise InputError(f"{flag(name)} cannot be {value!r}. {suggest(value, choices)}")
-    return value
-
-
 def numbers(text: str, name: str) -> list[float]:
     """Read a list such as ``-2.5,1,Inf``."""
     try:
@@ -75,6 +69,27 @@ def numbers(text: str, name: str) -> list[float]:
         raise InputError(
             f"{flag(name)} takes numbers with commas between them, such as -2.5,1, not {text!r}."
         ) from None
+
+
+def sizes(text: str | None, name: str = "n", many: bool = False) -> Any:
+    """Read whole numbers: a list, or unless ``many`` are expected, a lone one as it is."""
+    if text is None:
+        return None
+    found = [int(x) if x.is_integer() else x for x in numbers(text, name)]
+    return found if many or len(found) > 1 else found[0]
+
+
+def by_label(items: Iterable[str], name: str) -> dict[str, float]:
+    """Read repeated options ``LABEL=NUMBER``. A label may hold = itself, as ``mm[sex=F,.]`` does."""
+    pairs = [(label.strip(), numbers(text, name)) for label, _, text in (item.rpartition("=") for item in items)]
+    if not all(label and len(found) == 1 for label, found in pairs) or len(dict(pairs)) < len(pairs):
+        raise InputError(f"Write the option as {flag(name)} LABEL=NUMBER, once for each name.")
+    return {label: found[0] for label, found in pairs}
+
+
+def coefficients(items: list[str]) -> Any:
+    """Read ``--coef``: numbers in order, or by label."""
+    return by_label(items, "coef") if any("=" in item for item in items) else numbers(",".join(items), "coef")
 
 
 def assigned(items: Iterable[str], name: str, usage: str, sign: str = "=") -> dict[str, str]:

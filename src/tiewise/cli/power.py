@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import tiewise
-from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options
+from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options, used_by_actors
 from tiewise.cli.inputs import Inputs
-from tiewise.cli.options import Count, Many, Text, Work, given, named_in, panel, refuse
+from tiewise.cli.options import Count, Many, Text, Work, coefficients, given, named_in, panel, refuse, sizes
 from tiewise.cli.outputs import Outputs
 from tiewise.cli.saved import load_model
-from tiewise.cli.simulate import coefficients, sizes
 from tiewise.errors import InputError
 
 _model, _studies = panel("Model"), panel("Studies")
@@ -63,6 +62,6 @@ def _model_of(supposed: Supposed, data: Inputs) -> Any:
     refuse("with --network", ["formula"] * bool(supposed.network and supposed.formula))
     if not (data.given and supposed.coef and (supposed.formula or supposed.network)):
         raise InputError("Give a saved model with --load FILE, or else waves to start from, --formula and --coef.")
-    options: dict[str, Any] = {"network": supposed.formula} | actor_options(given(supposed))
-    waves: Any = data.relations(named_in(supposed.formula))
-    return tiewise.SAOM.of(waves, coef=coefficients(supposed.coef), **options)
+    options = actor_options(given(supposed))
+    waves: Any = data.relations([*named_in(supposed.formula), *used_by_actors(options)])
+    return tiewise.SAOM.of(waves, coef=coefficients(supposed.coef), **{"network": supposed.formula} | options)

@@ -6,12 +6,12 @@ from inspect import signature
 from typing import Annotated, Any
 
 import tiewise
-from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options
+from tiewise.cli.actors import CAP_HELP, NETWORK_HELP, TYPE_HELP, actor_options, used_by_actors
 from tiewise.cli.inputs import Inputs
-from tiewise.cli.options import Count, Many, Text, Work, assigned, flag, given, named_in, numbers, one_of, panel, refuse
+from tiewise.cli.options import Count, Many, Text, Work, coefficients, flag, given, named_in, panel, refuse, sizes
 from tiewise.cli.outputs import NetworkFiles, Outputs
 from tiewise.cli.saved import RANDOM_GRAPHS, load_model
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, choice, some
 
 _model, _parameters, _draws = panel("Model"), panel("Parameters"), panel("Draws")
 
@@ -87,7 +87,7 @@ def simulate(
     if isinstance(networks[0], dict):
         if drawing.of is None:
             raise InputError(f"The model has the networks {some(networks[0])}. Choose one with --of NAME.")
-        networks = [each[one_of(drawing.of, "of", each)] for each in networks]
+        networks = [each[choice(drawing.of, "--of", each)] for each in networks]
     else:
         refuse("to one network", ["of"] * bool(drawing.of))
     draws = Draws.of(model, networks, drawing.statistic, workers["seed"], listed=not files_out.write)
@@ -111,8 +111,9 @@ def _made(source: Source, parameters: Parameters, data: Inputs, used: list[str])
         return load_model(source.load)
     if not (source.model or parameters.formula):
         raise InputError("Say what to draw from: --model NAME, an ERGM's --formula and --coef, or --load FILE.")
-    name, values = one_of(source.model or "ergm", "model", [*RANDOM_GRAPHS, "ergm", "saom"]), given(parameters)
+    name, values = choice(source.model or "ergm", "--model", [*RANDOM_GRAPHS, "ergm", "saom"]), given(parameters)
     used = [*used, *named_in(parameters.formula, parameters.constraints), *filter(None, [parameters.blocks])]
+    used += used_by_actors(of_actors := actor_options(values))
     if data.given:
         refuse("with data, which give the nodes", ["n"] * ("n" in values))
         nodes: Any = data.relations(used) if name in ("ergm", "saom") else data.network(used)
@@ -127,7 +128,7 @@ def _made(source: Source, parameters: Parameters, data: Inputs, used: list[str])
     if nodes is None or not ((parameters.formula or parameters.network) and parameters.coef):
         raise InputError(f"--model {name} needs --formula, --coef, and data{' or --n' * (name == 'ergm')}.")
     if name == "saom":
-        options: dict[str, Any] = {"network": parameters.formula} | actor_options(values)
+        options: dict[str, Any] = {"network": parameters.formula} | of_actors
         return tiewise.SAOM.of(nodes, coef=coefficients(parameters.coef), **options)
     nodes = nodes if data.given else tiewise.Bernoulli(nodes, 0, directed=data.directed).template
     model = nodes, str(parameters.formula), coefficients(parameters.coef)
@@ -154,16 +155,3 @@ def _random_graph(name: str, nodes: Any, values: dict[str, Any], directed: bool 
 
 def _spelled(parameter: str) -> str:
     return "ties" if parameter == "m" else parameter
-
-
-def sizes(text: str | None, name: str = "n", many: bool = False) -> Any:
-    if text is None:
-        return None
-    found = [int(x) if x.is_integer() else x for x in numbers(text, name)]
-    return found if many or len(found) > 1 else found[0]
-
-
-def coefficients(items: list[str]) -> Any:
-    if not any("=" in item for item in items):
-        return numbers(",".join(items), "coef")
-    return {label: numbers(text, "coef")[0] for label, text in assigned(items, "coef", "LABEL=NUMBER").items()}
