@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.cli.outputs import parts_of
 from tiewise.errors import InputError
 from tiewise.inference.statistic import Statistic
-from tiewise.inference.valued_nulls import ValuedStatistic
+from tiewise.inference.valued_statistic import ValuedStatistic
 from tiewise.measures.values import ValuedTies
 from tiewise.network import Network, Panel
 from tiewise.results import Result, Summary, Table

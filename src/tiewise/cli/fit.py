@@ -198,7 +198,7 @@ def _fitted(name: str, asked: Choice, settings: FitOptions, data: Inputs, worker
 
 
 def _variables(formulas: list[str]) -> list[str]:
-    from tiewise.models.autocorrelation.fit import variables
+    from tiewise.models.autocorrelation.regression import variables
 
     return [name for formula in formulas for name in variables(formula)]
 

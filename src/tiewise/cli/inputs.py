@@ -1,6 +1,6 @@
 """The input options that every command shares. Importing this loads neither pandas nor Numba."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -9,6 +9,7 @@ import typer
 
 import tiewise
 from tiewise.cli.options import Many, Text, assigned, panel
+from tiewise.cli.steps import AddCentrality, Chained, Step, made
 from tiewise.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -30,57 +31,6 @@ _OF_ONE_RELATION = (
     "columns",
     "header",
 )
-
-
-@dataclass(frozen=True)
-class Step:
-    """A call of a function of the package or a method of the data, which can be made or shown as Python."""
-
-    name: str
-    args: tuple[Any, ...] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def on(self, owner: Any) -> Any:
-        for part in self.name.split("."):
-            owner = getattr(owner, part)
-        return owner(*map(_made, self.args), **self.options)
-
-    def __repr__(self) -> str:
-        return f"tw.{self.call()}"
-
-    def call(self) -> str:
-        return f"{self.name}({', '.join([*map(repr, self.args), *(f'{k}={v!r}' for k, v in self.options.items())])})"
-
-
-class AddCentrality(Step):
-    """The step that makes some centralities into node attributes."""
-
-    def on(self, owner: Any) -> Any:
-        return owner.with_attributes(**tiewise.centrality(owner, *self.args))
-
-    def call(self) -> str:
-        return f"with_attributes(**tw.centrality(data, {self.args[0]!r}))"
-
-
-@dataclass(frozen=True)
-class Chained:
-    """A call of a function of the package, and then of methods of what it gives."""
-
-    steps: tuple[Step, ...]
-
-    def on(self, owner: Any) -> Any:
-        for step in self.steps:
-            owner = step.on(owner)
-        return owner
-
-    def __repr__(self) -> str:
-        return ".".join(["tw", *(step.call() for step in self.steps)])
-
-
-def _made(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _made(item) for key, item in value.items()}
-    return value.on(tiewise) if isinstance(value, Step | Chained) else value
 
 
 @dataclass(frozen=True)
@@ -182,7 +132,7 @@ class Inputs:
             name = self.name or "network"
             if name in further:
                 raise InputError(f"Two relations are called {name!r}. Give each its own name.")
-            data = tiewise.Panel.combine(**{name: data}, **_made(further))
+            data = tiewise.Panel.combine(**{name: data}, **made(further))
             self._steps[:] = [Step("Panel.combine", (), {name: Chained(tuple(self._steps)), **further})]
         for step in self._of_nodes(data, used):
             data = step.on(data)

@@ -11,7 +11,8 @@ import pandas as pd
 
 from tiewise.display.cells import Cell, number_text, p_text
 from tiewise.display.columns import FitColumns, short_label
-from tiewise.display.journal import TableEntry, TableFormats, TableStyle, arranged, cell_of, own_rows, renamed, set_out
+from tiewise.display.journal import TableFormats, TableStyle
+from tiewise.display.table_rows import TableEntry, arranged, cell_of, own_rows, renamed, set_out
 from tiewise.errors import InputError, some, suggest
 from tiewise.models.fit import Fit
 from tiewise.models.wald import LEVEL

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tiewise.display.journal import TableEntry, TableFormats, TableStyle, arranged, cell_of, own_rows, renamed, set_out
+from tiewise.display.journal import TableFormats, TableStyle
+from tiewise.display.table_rows import TableEntry, arranged, cell_of, own_rows, renamed, set_out
 from tiewise.errors import InputError, suggest
 from tiewise.measures.summaries import Description, describe
 from tiewise.measures.waves import tie_changes

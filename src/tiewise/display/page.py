@@ -1,12 +1,9 @@
 """A summary as one self-contained web page, with its figures."""
 
-import io
-import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader
@@ -66,8 +63,10 @@ class _PageWriter(HtmlWriter):
         return self.table(replace(halves[0], notes=())) + self.table(replace(halves[1], title=""))
 
     def _figure(self, figure: Figure) -> Iterator[str]:
+        from tiewise.display.plots.embedded import pictures_of
+
         try:
-            images = [_image(chart) for chart in charts_in(figure)]
+            images = [_image(*each) for each in pictures_of(figure, "svg")]
         except TiewiseError as error:
             yield self.paragraph(plain(f"A figure could not be drawn. {error}"))
             return
@@ -77,40 +76,7 @@ class _PageWriter(HtmlWriter):
             yield f'<figure><div class="charts">{"".join(images)}</div>{caption}</figure>'
 
 
-def charts_in(figure: Figure) -> "list[Chart]":
-    """Return the charts of all a figure's plots. Of a run with one legend, the last shows it."""
-    from tiewise.display.plots import KEY_WIDTH, charts_of
-
-    charts = [
-        replace(chart, title=plot.title or chart.title)
-        for plot in figure.plots
-        for chart in charts_of(plot.result, plot.kind, **plot.options)
-    ]
-    for k, (chart, after) in enumerate(zip_longest(charts, charts[1:])):
-        repeated = after is not None and after.key_labels == chart.key_labels
-        wider = chart.size[0] + KEY_WIDTH * bool(chart.key), chart.size[1]
-        charts[k] = replace(chart, key=()) if repeated else replace(chart, size=wider)
-    return charts
-
-
-def picture(chart: "Chart", kind: str) -> bytes:
-    """Draw a chart as "png" or "svg". A browser sets the text of that, so a script that our font lacks is no loss."""
-    from matplotlib import figure, rc_context
-
-    from tiewise.display.plots.charts import STYLE
-
-    with rc_context(STYLE | {"svg.fonttype": "none", "svg.hashsalt": "tiewise"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        canvas = figure.Figure(chart.size, layout=None if chart.margins else "constrained")
-        chart.draw_on(canvas.add_subplot())
-        if chart.margins:
-            left, bottom = (margin / side for margin, side in zip(chart.margins, chart.size, strict=False))
-            canvas.subplots_adjust(left, bottom, 1 - [*chart.margins, 0.1][2] / chart.size[0], 1 - 0.3 / chart.size[1])
-        canvas.savefig(buffer := io.BytesIO(), format=kind, dpi=170, metadata={"Date": None})
-    return buffer.getvalue()
-
-
-def _image(chart: "Chart") -> str:
+def _image(chart: "Chart", svg: bytes) -> str:
     width, height = (round(side * _PIXELS_PER_INCH) for side in chart.size)
-    source = f"data:image/svg+xml;base64,{b64encode(picture(chart, 'svg')).decode()}"
+    source = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
     return f'<img alt="{escape(plain(chart.title))}" width="{width}" height="{height}" src="{source}">'

@@ -72,19 +72,18 @@ class _WordWriter:
             self.document.add_paragraph(plain(block), "Note" if isinstance(block, Aside) else None)
 
     def _figure(self, figure: Figure) -> None:
-        from tiewise.display.page import charts_in, picture
+        from tiewise.display.plots.embedded import pictures_of
 
         try:
-            charts = charts_in(figure)
-            pictures = [picture(chart, "png") for chart in charts]
+            pictures = pictures_of(figure, "png")
         except TiewiseError as error:
             self.add(f"A figure could not be drawn. {error}", 0)
             return
-        if charts:
+        if pictures:
             self.figures += 1
             paragraph = self.document.add_paragraph()
             paragraph.paragraph_format.keep_with_next = True
-            for chart, content in zip(charts, pictures, strict=True):
+            for chart, content in pictures:
                 width = min(chart.size[0] * 58, self.room)  # two usual charts fill a line
                 paragraph.add_run().add_picture(io.BytesIO(content), Pt(width))
             self.add(Aside(f"Figure {self.figures}. {figure.caption}"), 0)

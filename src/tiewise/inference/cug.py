@@ -13,7 +13,8 @@ from tiewise.formula.arguments import categories
 from tiewise.inference import parametric
 from tiewise.inference.chance import ALTERNATIVES, ChanceTest, ChanceTests, Parametric
 from tiewise.inference.statistic import Custom, Statistic, Terms
-from tiewise.inference.valued_nulls import VALUED_NULLS, ValuedStatistic
+from tiewise.inference.valued_nulls import VALUED_NULLS
+from tiewise.inference.valued_statistic import ValuedStatistic
 from tiewise.measures.blocks import within_pairs
 from tiewise.measures.similarity import within_counts
 from tiewise.measures.values import ValuedTies

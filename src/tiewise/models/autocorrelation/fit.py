@@ -1,10 +1,9 @@
 """``tiewise.autocorrelation`` and its result."""
 
-import re
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,17 +19,15 @@ from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import EstimationError, FormulaError, InputError, choice
 from tiewise.estimation.conditioning import Basis
 from tiewise.estimation.linalg import refuse_collinear
-from tiewise.formula.calls import parse
 from tiewise.measures.profile import Profile, Tally
 from tiewise.models.autocorrelation.estimate import maximise
+from tiewise.models.autocorrelation.regression import regression
 from tiewise.models.autocorrelation.weights import LogDeterminant, weight_matrix
 from tiewise.models.likelihood import Likelihood, LikelihoodFit
 from tiewise.models.scale import Scale
 from tiewise.network import Network, analysable
-from tiewise.network.listing import column
 from tiewise.network.settle import counted
 from tiewise.results.recipe import recorded
-from tiewise.terms.operators import predictor_columns
 
 _KINDS = {"lag": [True, False], "error": [False, True], "both": [True, True]}
 _WEIGHTS = ("mean", "sum")
@@ -72,7 +69,7 @@ class AutocorrelationFit(LikelihoodFit):
 
     @cached_property
     def _data(self) -> tuple[str, Vector, pd.DataFrame]:
-        return _regression(self.network, self.formula)
+        return regression(self.network, self.formula)
 
     @cached_property
     def _matrix(self) -> Any:
@@ -206,7 +203,7 @@ def autocorrelation(net: Network, formula: str, *, kind: str = "lag", weights: s
     """
     kind, weights = choice(kind, "kind", _KINDS), choice(weights, "weights", _WEIGHTS)
     net, free = analysable(net, valued=True), np.array(_KINDS[kind])
-    outcome, y, table = _regression(net, formula)
+    outcome, y, table = regression(net, formula)
     rhos = {"rho.lag": f"partners' {weights} {outcome}", "rho.error": f"partners' {weights} error"}
     names = [*table, *(rhos if free.all() else ["rho"])]
     if len(y) <= len(names) + 1 or not np.ptp(y):
@@ -235,37 +232,3 @@ def autocorrelation(net: Network, formula: str, *, kind: str = "lag", weights: s
         sigma=float(found.values[-1]),
         sigma_se=float(np.sqrt(found.cov[-1, -1])),
     )
-
-
-def variables(formula: str) -> list[str]:
-    """Return the attributes that a regression's formula names."""
-    outcome, right = _sides(formula)
-    factors = [factor for call in parse(right) for term in call.distributed() for factor in term.factors]
-    return [outcome, *(str(each.args[0]) if each.args else each.name for each in factors if each.name != "1")]
-
-
-def _sides(formula: str) -> tuple[str, str]:
-    """Split a regression's formula into the name of its outcome and its predictors."""
-    left, tilde, right = formula.partition("~") if isinstance(formula, str) else ("", "", "")
-    if not tilde or not left.strip():
-        raise FormulaError(f"Write the outcome and its predictors, as in 'score ~ age + sex', not {formula!r}.")
-    if re.search(r"-\s*1\s*$|^\s*(-\s*1|0)\b|\+\s*0\s*$", right):
-        raise FormulaError("The model always has an intercept. Leave out the - 1 or the 0.")
-    return left.strip().strip("'\"`"), right
-
-
-def _regression(net: Network, formula: str) -> tuple[str, Vector, pd.DataFrame]:
-    name, right = _sides(formula)
-    outcome, columns = column(net.node_table, name), {"(Intercept)": np.ones(net.n_nodes)}
-
-    def values_of(name: str) -> pd.Series:
-        values = net.attribute(name)
-        return pd.Series(net.numbers(name)) if pd.api.types.is_numeric_dtype(values) else values
-
-    for term in (term for call in parse(right) if call.name != "1" for term in call.distributed()):
-        columns |= reduce(_crossed, (predictor_columns(factor, values_of) for factor in term.factors))
-    return outcome, net.numbers(outcome), pd.DataFrame(columns)
-
-
-def _crossed(first: dict[str, Vector], second: dict[str, Vector]) -> dict[str, Vector]:
-    return {f"{a}:{b}": x * y for b, y in second.items() for a, x in first.items()}

@@ -15,20 +15,18 @@ from tiewise.engine import progress
 from tiewise.engine.arrays import Vector
 from tiewise.engine.random import generator, stream
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import InputError
-from tiewise.measures.blocks import block_tables, free_ties, listed_fixed, within_pairs
+from tiewise.measures.blocks import block_tables, free_ties, within_pairs
 from tiewise.measures.similarity import within_counts
 from tiewise.models.base import Model
-from tiewise.models.blockmodel.partition import PRIOR_CONTACTS
+from tiewise.models.blockmodel.groups import by_group, search_group
 from tiewise.models.blockmodel.rewire import Rewirer
-from tiewise.models.blockmodel.search import MOST_BLOCKS, POSTERIOR_DRAWS, Found, search, votes
+from tiewise.models.blockmodel.search import MOST_BLOCKS, POSTERIOR_DRAWS, votes
 from tiewise.models.likelihood import Criterion, graph_space
 from tiewise.models.prediction import predictions, probability
 from tiewise.network import Network, analysable
 from tiewise.network.masks import exists
 from tiewise.network.pairs import Pairs, canonical, no_pairs
 from tiewise.network.settle import counted
-from tiewise.network.unseen import Unseen
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import Recipe, recorded
 
@@ -232,9 +230,9 @@ def blockmodel(
     """
     net, seed = analysable(net), fix_seed(seed)
     wanted = None if blocks is None else whole(blocks, "blocks", most=MOST_BLOCKS)
-    members, units = _by_group(net, wanted, seed)
+    members, units = by_group(net, wanted, seed)
     with progress.task("Searching for blocks"):
-        found = Runner(threads, executor).map(_search_group, units)
+        found = Runner(threads, executor).map(search_group, units)
     codes, partitions = np.empty(net.n_nodes, np.int32), np.empty((POSTERIOR_DRAWS, net.n_nodes), np.int16)
     propensity, first = np.empty((len(found[0].propensity), net.n_nodes)), 0
     if sum(len(each.rates) for each in found) > np.iinfo(np.int16).max:
@@ -255,64 +253,3 @@ def blockmodel(
         chosen=wanted is None,
         seed=seed,
     )
-
-
-def _by_group(net: Network, wanted: int | None, seed: int) -> tuple[list[Any], list[tuple[Any, ...]]]:
-    """Return each group's nodes, and the arguments of its search, in which they are numbered from 0."""
-    groups, sizes = net.group_codes, np.bincount(net.group_codes)
-
-    def cut(items: Any, group: NDArray[np.int32]) -> list[Any]:
-        ends = np.cumsum(np.bincount(group, minlength=len(sizes)))
-        return np.split(items[np.argsort(group, kind="stable")], ends[:-1])
-
-    members, local = cut(np.arange(net.n_nodes), groups), np.empty(net.n_nodes, np.int32)
-    local[np.concatenate(members)] = np.arange(net.n_nodes) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    ties, closed = (cut(local[x], groups[x[:, 0]]) for x in (free_ties(net), canonical(listed_fixed(net), True)))
-    shut = [Unseen(closed[k], net.unseen.silent[nodes], net.directed) for k, nodes in enumerate(members)]
-    alone = _without_ties(net)
-    return members, [
-        (ties[k], shut[k], alone[:, nodes], int((nodes < net.first_mode).sum()), wanted, (seed, k))
-        for k, nodes in enumerate(members)
-    ]
-
-
-def _search_group(
-    ties: Pairs, closed: Unseen, alone: Vector, first_mode: int, wanted: int | None, path: tuple[int, int]
-) -> Found:
-    """Search among the nodes with ties. The others' blocks are known only from the blocks' sizes."""
-    n = len(closed.silent)
-    tied = np.bincount(ties.ravel(), minlength=n) > 0
-    if wanted and wanted > max(tied.sum(), 1):
-        raise InputError(
-            f"blocks={wanted} is more than the {counted(int(tied.sum()), 'node')} with ties, in the network or in one "
-            "of its groups. Ask for fewer, or leave it out."
-        )
-    blocks, partitions, propensity = np.zeros(n, np.int32), np.zeros((POSTERIOR_DRAWS, n), np.int16), alone.copy()
-    if not len(ties):
-        return Found(blocks, partitions, propensity, np.zeros((1, 1)), {1: 0.0})
-    place = np.cumsum(tied, dtype=np.int32) - np.int32(1)
-    among = Unseen(place[closed.listed[tied[closed.listed].all(axis=1)]], closed.silent[tied], closed.directed)
-    found = search(place[ties], among, int(tied[:first_mode].sum()), wanted, path)
-    order = np.argsort(-np.bincount(found.blocks), kind="stable")
-    rank = np.argsort(order).astype(np.int16)
-    blocks[tied], partitions[:, tied], propensity[:, tied] = (
-        rank[found.blocks],
-        rank[found.partitions],
-        found.propensity,
-    )
-    rates, rng = found.rates[np.ix_(order, order)], generator(*path, 2)
-    for mode in (np.arange(n) < first_mode, np.arange(n) >= first_mode):
-        if len(untied := np.flatnonzero(mode & ~tied)):
-            blocks[untied] = np.bincount(blocks[mode & tied]).argmax()
-            partitions[:, untied] = rng.choice(blocks[mode & tied], (POSTERIOR_DRAWS, len(untied)))
-    return Found(blocks, partitions, propensity, rates, found.lengths)
-
-
-def _without_ties(net: Network) -> Vector:
-    """Return each node's propensity if it has no tie: 1 if none of its pairs was observed, and less if many were."""
-    barred, groups = np.concatenate([net.impossible, net.forced]), net.group_codes
-    shut = np.array([np.bincount(ends, minlength=net.n_nodes) for ends in barred.T])
-    seen = net.partner_counts - net.missing_degrees - (shut if net.directed else shut.sum(axis=0))
-    ends = np.bincount(groups[free_ties(net)].ravel(), minlength=groups.max() + 1)
-    density = ends / np.bincount(groups, seen.sum(axis=0)).clip(1)
-    return np.tile(PRIOR_CONTACTS / (PRIOR_CONTACTS + seen * density[groups]), (1 + net.two_mode, 1))
