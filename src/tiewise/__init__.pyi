@@ -29,8 +29,8 @@ from .io.writing import write as write
 from .measures.centrality import centralisation as centralisation
 from .measures.centrality import centrality as centrality
 from .measures.centrality import centralization as centralization
+from .measures.mixing import mixing as mixing
 from .measures.summaries import describe as describe
-from .measures.summaries import mixing as mixing
 from .measures.summaries import triad_census as triad_census
 from .models.alaam.api import alaam as alaam
 from .models.autocorrelation.fit import autocorrelation as autocorrelation

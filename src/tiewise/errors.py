@@ -68,3 +68,8 @@ def choice(value: Any, name: str, options: Any) -> str:
     if not isinstance(value, str) or value not in options:
         raise InputError(f"{name} cannot be {value!r}. {suggest(value, options)}")
     return value
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return the items of an option that takes one or several. Text is one."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -64,4 +64,5 @@ def _model_of(supposed: Supposed, data: Inputs) -> Any:
         raise InputError("Give a saved model with --load FILE, or else waves to start from, --formula and --coef.")
     options = actor_options(given(supposed))
     waves: Any = data.relations([*named_in(supposed.formula), *used_by_actors(options)])
-    return tiewise.SAOM.of(waves, coef=coefficients(supposed.coef), **{"network": supposed.formula} | options)
+    options.setdefault("network", supposed.formula)
+    return tiewise.SAOM.of(waves, coef=coefficients(supposed.coef), **options)

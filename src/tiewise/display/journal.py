@@ -12,7 +12,7 @@ import pandas as pd
 from tiewise.display.cells import number_text
 from tiewise.display.files import Document
 from tiewise.display.render import render
-from tiewise.errors import InputError, choice, suggest
+from tiewise.errors import InputError, as_list, choice, suggest
 
 ERRORS = ("se", "ci", "p")
 _MOST_DIGITS, _LARGEST_IN_FULL = 12, 1e7
@@ -103,8 +103,7 @@ def _stars(value: Any, option: str) -> Mapping[str, float]:
     if isinstance(value, bool):
         return TableStyle().stars if value else {}
     if not isinstance(value, Mapping):
-        listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        levels = sorted({_share(level, option) for level in listed}, reverse=True)
+        levels = sorted({_share(level, option) for level in as_list(value)}, reverse=True)
         return {"*" * count: level for count, level in enumerate(levels, 1)}
     return dict(sorted(((str(mark), _share(x, option)) for mark, x in value.items()), key=lambda item: -item[1]))
 
@@ -115,9 +114,8 @@ def _label(value: Any, option: str) -> str:
     return str(value)
 
 
-def _cells(values: Any, option: str) -> tuple[Any, ...]:
-    listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    return tuple(x if x is None or isinstance(x, Real) else str(x) for x in listed)
+def _cells(values: Any) -> tuple[Any, ...]:
+    return tuple(x if x is None or isinstance(x, Real) else str(x) for x in as_list(values))
 
 
 _CHECKS: dict[str, Any] = {
@@ -125,7 +123,7 @@ _CHECKS: dict[str, Any] = {
     **dict.fromkeys(["terms", "odds_ratios", "beside"], lambda value, _: bool(value)),
     "rename": lambda value, option: {key: str(name) for key, name in _mapping(value, option).items()},
     "groups": lambda value, option: {key: _names(x, option) for key, x in _mapping(value, option).items()},
-    "rows": lambda value, option: {key: _cells(x, option) for key, x in _mapping(value, option).items()},
+    "rows": lambda value, option: {key: _cells(x) for key, x in _mapping(value, option).items()},
     "caption": lambda value, _: str(value),
     **{"digits": _digits, "errors": _errors, "level": _share, "stars": _stars, "label": _label},
 }

@@ -15,6 +15,7 @@ from tiewise.display.journal import TableFormats, TableStyle
 from tiewise.display.table_rows import TableEntry, arranged, cell_of, own_rows, renamed, set_out
 from tiewise.errors import InputError, some, suggest
 from tiewise.models.fit import Fit
+from tiewise.models.likelihood import LikelihoodFit
 from tiewise.models.wald import LEVEL
 from tiewise.results import Result, Summary
 from tiewise.results.recipe import data_of
@@ -99,7 +100,7 @@ class ModelTable(FitColumns, TableFormats, Result):
         found = {key: Cell(f"{x:,.2f}", x) for key, x in self.likelihoods.get(name, {}).items()}
         if math.isfinite(share := (fit.mc_error / fit.se).max()):
             found["mc_error"] = Cell(f"{share:.3f}", share)
-        counts = {getattr(getattr(fit, "likelihood", None), "units", "pairs"): getattr(fit, "n_pairs", None)}
+        counts = {fit.likelihood.units if isinstance(fit, LikelihoodFit) else "pairs": getattr(fit, "n_pairs", None)}
         for data in (inputs := data_of(fit))[: len(inputs) == 1]:
             net = getattr(fit, "network", data) if hasattr(data, "n_ties") else data
             counts |= {"nodes": len(net.labels), "ties": getattr(net, "n_ties", None)}
@@ -136,10 +137,12 @@ class ModelTable(FitColumns, TableFormats, Result):
                 owners.setdefault(note, []).append(name)
         yield from (x if len(names) == len(self.fits) else f"{', '.join(names)}: {x}" for x, names in owners.items())
         for name, fit in self.fits.items():
-            if (taper := getattr(fit, "taper", None)) is not None:
+            if not isinstance(fit, LikelihoodFit):
+                continue
+            if (taper := fit.taper) is not None:
                 strengths = ", ".join(f"{short_label(term)} {x:.2g}" for term, x in taper.items() if x)
                 yield f"{name} is tapered, so it has no AIC or BIC to rank. Strengths of the taper: {strengths}."
-            if name in self.likelihoods and getattr(fit, "loglik_relative", False):
+            if name in self.likelihoods and fit.loglik_relative:
                 yield f"The likelihood of {name} is relative to the uniform model under its constraints."
         if any(np.isinf(fit.coef[fit.coef.index.isin(shown)]).any() for fit in self.fits.values()):
             yield f"{'0 or ' * self.style.odds_ratios}inf marks a term without a finite estimate."

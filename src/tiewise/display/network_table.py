@@ -10,6 +10,7 @@ import pandas as pd
 from tiewise.display.journal import TableFormats, TableStyle
 from tiewise.display.table_rows import TableEntry, arranged, cell_of, own_rows, renamed, set_out
 from tiewise.errors import InputError, suggest
+from tiewise.measures.blocks import is_number
 from tiewise.measures.summaries import Description, describe
 from tiewise.measures.waves import tie_changes
 from tiewise.network import Network, Panel
@@ -126,7 +127,7 @@ def _of_attribute(net: Network, wanted: str) -> dict[str, Any]:
     if (name := find_column(net.node_table, wanted)) is None:
         return {}
     values = net.node_table[name][net.present]
-    if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values):
+    if is_number(values):
         known = values.dropna().astype(float)
         with np.errstate(invalid="ignore"):
             rows = {f"{name} (mean)": float(known.mean()), f"{name} (SD)": float(known.std())}

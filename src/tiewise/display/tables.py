@@ -8,6 +8,7 @@ from tiewise.display.model_table import ModelTable, likelihood_of, wants_likelih
 from tiewise.display.network_table import NetworkTable, network_table
 from tiewise.errors import InputError, TiewiseError
 from tiewise.models.fit import Fit
+from tiewise.models.likelihood import LikelihoodFit
 from tiewise.network import Layers, Multiplex, Network, Panel
 
 Data = Network | Panel | Layers[Any] | Multiplex[Any]
@@ -120,11 +121,11 @@ def model_table(fits: dict[str, Fit], title: str, style: TableStyle, **where: An
 
 
 def _likelihood(fit: Fit, where: dict[str, Any]) -> dict[str, float]:
-    if getattr(fit, "tapered", False):
-        return {}
-    try:
-        if hasattr(fit, "compute_loglik"):
+    if isinstance(fit, LikelihoodFit):
+        if fit.tapered:
+            return {}
+        try:
             fit.compute_loglik(**where)
-        return likelihood_of(fit)
-    except TiewiseError:
-        return {}
+        except TiewiseError:
+            return {}
+    return likelihood_of(fit)

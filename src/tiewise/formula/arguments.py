@@ -152,13 +152,18 @@ def needs_attribute(**given: Any) -> None:
         raise InputError(f"{stray[0]}= needs an attribute. Name one, or remove it.")
 
 
-def places(chosen: Sequence[int], count: int) -> NDArray[np.int64]:
-    """Return each level's place among the chosen ones, or -1. One more -1 at the end serves the code -1."""
-    if not 0 < len(chosen) <= MAX_COEFFICIENTS:
+def width(count: int) -> int:
+    """Return a term's number of coefficients, unless they are none or too many."""
+    if not 0 < count <= MAX_COEFFICIENTS:
         raise InputError(
-            f"This term would have {len(chosen):,} coefficients, and needs from 1 to {MAX_COEFFICIENTS:,}. "
+            f"This term would have {count:,} coefficients, and needs from 1 to {MAX_COEFFICIENTS:,}. "
             "Check how many values the attribute takes; by default, most terms leave out the first."
         )
+    return count
+
+
+def places(chosen: Sequence[int], count: int) -> NDArray[np.int64]:
+    """Return each level's place among the chosen ones, or -1. One more -1 at the end serves the code -1."""
     table = np.full(count + 1, -1)
-    table[list(chosen)] = np.arange(len(chosen))
+    table[list(chosen)] = np.arange(width(len(chosen)))
     return table

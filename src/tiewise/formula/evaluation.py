@@ -86,11 +86,6 @@ class Environment:
             raise InputError(f"{node.name} cannot take these values, in {node.text}.") from None
 
 
-def evaluate(expression: Expression, lookup: Callable[[str], Any]) -> Value:
-    """Return the value of an expression. ``lookup`` gives the values of a name, or None."""
-    return Environment(lookup).value(expression)
-
-
 def matched(name: str, takes: Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """Bind arguments as R does: by whole names, then by the starts of names, and the rest by position."""
     every = takes.parameters.values()

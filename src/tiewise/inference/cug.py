@@ -85,8 +85,7 @@ def cug_test(
         raise InputError(f"This network has no value for {some(undefined)}: it lacks what they count. Test another.")
     each_draw = model.measure_values if valued and isinstance(model, ValuedModel) else model.measure
     drawn = np.array(each_draw(measure, draws, seed, runner), float)
-    null = getattr(model, "description", "Networks are drawn from the given model.")
-    null += " Missing pairs are left out of the data and of every draw." * bool(net.n_missing)
+    null = model.description + " Missing pairs are left out of the data and of every draw." * bool(net.n_missing)
     known = _parametric(net, model, measure, observed, alternative)
     shared: dict[str, Any] = {"title": title, "null": null, "alternative": alternative, "seed": seed}
     shared["methods"] = f"The network was compared with {draws:,} random graphs (Anderson et al., 1999)."
@@ -100,7 +99,7 @@ def cug_test(
 def _null(net: Network, given: str | Model) -> tuple[Model, str]:
     if isinstance(given, Model):
         observed_network(given, net)
-        if not getattr(given, "predicts_missing", True):
+        if not given.predicts_missing:
             require_same_missing(given, net)
         return given, "Test against a model's networks"
     if isinstance(given, Result):

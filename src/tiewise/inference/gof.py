@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import InputError
+from tiewise.errors import InputError, as_list
 from tiewise.inference.envelope import GoodnessOfFit
 from tiewise.measures import blocks
 from tiewise.measures.graph import EdgeList
@@ -26,7 +26,11 @@ from tiewise.network.base import HeldRelation
 from tiewise.network.pairs import Pairs, both_ways, canonical, contains
 from tiewise.network.unseen import Unseen
 
-LEAST_DRAWS, _MOST_CATEGORIES = 19, 40
+LEAST_DRAWS = 19
+"""With fewer, no p-value could reach 0.05."""
+_DRAWS, _FEWER_DRAWS, _LARGE = 500, 100, 50_000
+"""By default, and from so many nodes plus ties."""
+_MOST_CATEGORIES = 40
 
 
 def gof(
@@ -77,23 +81,23 @@ def gof(
         options: dict[str, Any] = {"groups": groups, "terms": terms, "draws": draws, "seed": seed}
         first = gof(model.fits[0], net, **options, threads=threads, executor=executor)
         return replace(first, notes=(*first.notes, "This checks the fit to the first imputation."))
-    terms = [terms] if isinstance(terms, str) else terms
+    terms = None if terms is None else as_list(terms)
     if terms and not (hasattr(model, "trial") or hasattr(model, "trial_profiles")):
         raise InputError("This kind of model has no terms to try out. Leave out terms.")
     if hasattr(model, "profiles") or hasattr(model, "trial_profiles"):
         if net is not None or groups is not None:
             raise InputError("This fit is checked against the data that it was fitted to. Leave out net and groups.")
         if hasattr(model, "trial_profiles"):
-            observed, drawn, tests = model.trial_profiles(terms, draws or 500, seed, runner)
+            observed, drawn, tests = model.trial_profiles(terms, draws or _DRAWS, seed, runner)
             return replace(GoodnessOfFit.from_profiles(observed, drawn, seed), score_tests=tests)
-        observed, drawn = model.profiles(draws or 500, seed, runner)
+        observed, drawn = model.profiles(draws or _DRAWS, seed, runner)
         return GoodnessOfFit.from_profiles(observed, drawn, seed)
     net = observed_network(model, net)
     relations = {name: _Relation.of(held, groups) for name, held in net.relations_held().items()}
     trial = model.trial(terms) if hasattr(model, "trial") else None
     own = trial.statistics if trial else getattr(model, "statistics_of", None)
     measure = _Profiler(relations, net.unseen, own)
-    count = draws or (500 if net.n_nodes + net.n_ties < 50_000 else 100)
+    count = draws or (_DRAWS if net.n_nodes + net.n_ties < _LARGE else _FEWER_DRAWS)
     if isinstance(model, ValuedModel):
         valued = partial(measure.with_values, signed=model.signed)
         measured = [valued(ValuedTies.of(net)), *model.measure_values(valued, count, seed, runner)]
@@ -148,7 +152,7 @@ class _Relation:
     @classmethod
     def of(cls, held: HeldRelation, groups: str | Sequence[str] | None) -> "_Relation":
         net = held.net
-        names = blocks.grouping_attributes(net) if groups is None else [groups] if isinstance(groups, str) else groups
+        names = blocks.grouping_attributes(net) if groups is None else as_list(groups)
         graph = EdgeList.of(net).as_whole()
         return cls(held._replace(net=None), graph, choose_sources(graph), {x: _Categories.of(net, x) for x in names})
 

@@ -23,6 +23,9 @@ from tiewise.network.pairs import Pairs
 from tiewise.network.prepare import take
 from tiewise.network.unseen import Mask
 
+_DRAWS, _FEWER_DRAWS, _LARGE = 10_000, 1_000, 100_000
+"""By default, and from so many nodes plus ties."""
+
 
 def homophily_test(
     net: Network,
@@ -77,7 +80,7 @@ def homophily_test(
         lacking = "observed pairs both within and between its categories" if categorical else "at least one free tie"
         raise InputError(f"A test of {attribute!r} needs {lacking}. Check the attribute, and the network's ties.")
     cost = ties.cost + sum(part.cost for _, part in statistic.unobserved)
-    draws = (10_000 if cost + net.n_nodes < 100_000 else 1_000) if draws is None else whole(draws, "draws")
+    draws = (_DRAWS if cost + net.n_nodes < _LARGE else _FEWER_DRAWS) if draws is None else whole(draws, "draws")
     if exact := shuffler.log_arrangements(values) <= log(draws + 0.5):
         drawn = np.concatenate([statistic.of_values(batch) for batch in shuffler.arrangements(values)])
     else:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from tiewise.engine.arrays import Vector
 from tiewise.engine.compile import kernel
 from tiewise.engine.random import stream
 from tiewise.engine.record import Floats, IntTable, Record
@@ -24,7 +25,7 @@ from tiewise.estimation.linalg import invert, units_of
 from tiewise.inference.shuffle import Orders
 from tiewise.measures.graph import Counts, frozen
 from tiewise.models.random.space import PairBlocks
-from tiewise.models.rows import Rows, Vector
+from tiewise.models.rows import Rows
 from tiewise.network.pairs import Pairs, keys, orient
 from tiewise.terms.design import Design
 

@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 from tiewise.engine import progress
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import EstimationError, InputError
+from tiewise.errors import EstimationError, InputError, as_list
 from tiewise.models.saom import SAOM
 from tiewise.models.saom.planning import in_groups, retest, with_actors
 from tiewise.results import Result, Summary, Table
@@ -149,7 +149,7 @@ def power(
 
 
 def _listed(given: Any, name: str) -> list[Any]:
-    if not (items := list(given) if np.iterable(given) and not isinstance(given, str) else [given]):
+    if not (items := as_list(given)):
         raise InputError(f"{name} is empty. Give one or more.")
     return items
 

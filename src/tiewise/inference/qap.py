@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 from tiewise.engine import progress
+from tiewise.engine.arrays import Vector
 from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import EstimationError, InputError, choice
 from tiewise.estimation.conditioning import Basis
@@ -24,7 +25,7 @@ from tiewise.models.fit import Fit, TableLayout
 from tiewise.models.logit import notes
 from tiewise.models.logit.covariance import KINDS, Influence, errors_sentence
 from tiewise.models.logit.fit import labelled, solve
-from tiewise.models.rows import Rows, Vector, known_rows
+from tiewise.models.rows import Rows, known_rows
 from tiewise.models.scale import Scale
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import find, keys, orient
@@ -41,6 +42,7 @@ _FAMILIES = {
 }
 _KINDS = {"binomial": "logistic", "gaussian": "linear", "poisson": "Poisson"}
 _PERMUTED_PAIRS, _PERMUTED_SAMPLE = 1_000_000, 200_000
+"""Each permutation visits every row, so past so many pairs the tests take a sample of about this size."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

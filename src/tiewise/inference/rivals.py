@@ -154,7 +154,7 @@ def hidden_groups(
     def drawn(partitions: Any, path: int) -> Vector:
         count = _DRAWS if net.n_ties < _MANY_TIES else _DRAWS // 2
         sizes = split(count, least_each=1 + _TIES_PER_UNIT // (1 + net.n_ties))
-        rows = np.split(np.arange(count) % len(partitions), np.cumsum(sizes)[:-1])
+        rows = np.array_split(np.arange(count) % len(partitions), len(sizes))
         units = [(net, mechanism, partitions[each], (seed, path, k)) for k, each in enumerate(rows)]
         with progress.task("Drawing networks"):
             return np.concatenate(runner.map(_draws, units))

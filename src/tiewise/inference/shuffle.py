@@ -22,6 +22,7 @@ from tiewise.network import Network
 Orders = NDArray[np.int32]
 """A row for each permutation, which says whose place each node takes."""
 _BATCH, _UNIT = 100_000, 5_000_000
+"""In steps: the permutations that are held at once, and the least that are worth a unit of work."""
 
 
 @dataclass(frozen=True)

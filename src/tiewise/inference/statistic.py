@@ -97,7 +97,12 @@ class Statistic:
 
     @staticmethod
     def from_text(net: Network, texts: Sequence[Any]) -> list[Any]:
-        return _from_text(net, texts)
+        from tiewise.formula.calls import parse
+
+        calls = [call for text in texts for call in parse(text)]
+        measures = [call for call in calls if call.name in _SPELLINGS or call.name == _CENSUS]
+        terms = tuple(call for call in calls if call not in measures)
+        return [part(net, wanted) for part, wanted in [(_built_in, measures), (_terms, terms)] if wanted]
 
     @classmethod
     def of(cls, net: Network, asked: Any) -> "Statistic":
@@ -129,15 +134,6 @@ def _numbers(found: Any) -> Vector:
     if not len(values):
         raise InputError(f"The statistic's function must return a number or several, not a {type(found).__name__}.")
     return values
-
-
-def _from_text(net: Network, texts: Sequence[Any]) -> list[Any]:
-    from tiewise.formula.calls import parse
-
-    calls = [call for text in texts for call in parse(text)]
-    measures = [call for call in calls if call.name in _SPELLINGS or call.name == _CENSUS]
-    terms = tuple(call for call in calls if call not in measures)
-    return [part(net, wanted) for part, wanted in [(_built_in, measures), (_terms, terms)] if wanted]
 
 
 def _built_in(net: Network, calls: Any) -> BuiltIn:

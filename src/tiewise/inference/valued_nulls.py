@@ -23,6 +23,8 @@ from tiewise.results import Summary
 from tiewise.terms.products import search
 
 _SHUFFLED = "The ties' values are dealt at random"
+_DEALING = 1 << 20
+"""The path of the streams that deal values, apart from those that draw the ties."""
 _SWEEPS = 10
 """Between two draws, each unit of value is offered twice so many swaps."""
 
@@ -30,7 +32,11 @@ _SWEEPS = 10
 @dataclass(frozen=True, eq=False, repr=False)
 class _ValuedNull(ValuedModel):
     network: Network
-    description: str
+    said: str
+
+    @property
+    def description(self) -> str:
+        return self.said
 
     @property
     def template(self) -> Network:
@@ -76,7 +82,7 @@ class DealtValues(_ValuedNull):
         return super().units(count) if self.ties is None else self.ties.units(count)
 
     def valued_draws(self, count: int, seed: int, unit: int) -> Iterator[ValuedTies]:
-        net, free, rng = self.network, self.free, generator(seed, unit, 1 << 20)
+        net, free, rng = self.network, self.free, generator(seed, unit, _DEALING)
         drawn = (net.pairs for _ in range(count)) if self.ties is None else self.ties.draws(count, seed, unit)
         for ties in drawn:
             pairs = sets.without(sets.canonical(ties, net.directed), self.held)

@@ -42,6 +42,11 @@ def known_values(net: Network, name: str) -> pd.Series:
     return net.attribute(name, np.zeros(net.n_nodes, bool))
 
 
+def is_number(values: pd.Series) -> bool:
+    """Say whether values are numbers, and not truth values."""
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
 def looks_categorical(values: pd.Series) -> bool:
     """Say whether values are anything but numbers, or are a few distinct whole numbers."""
     if not pd.api.types.is_numeric_dtype(values):

@@ -12,14 +12,13 @@ import pandas as pd
 from tiewise.engine import progress
 from tiewise.engine.blas import serial_blas
 from tiewise.engine.work import Runner
-from tiewise.errors import InputError, suggest
+from tiewise.errors import InputError, as_list, suggest
 from tiewise.measures.catalogue import MEASURES, Gauge, observed_degrees
 from tiewise.measures.graph import EdgeList
 from tiewise.measures.paths import ONCE
 from tiewise.measures.positions import CENTRALITIES, Positions, score
 from tiewise.network import Network, Panel, analysable
 
-__all__ = ["CENTRALITIES", "centralisation", "centrality", "centralization"]
 _MEANINGS = {False: None, None: None, True: "strength", "strength": "strength", "length": "length"}
 _TURNED = ("closeness", "harmonic", "eigenvector", "bonacich", "coreness")
 """The measures that ``direction`` turns round."""
@@ -151,7 +150,7 @@ def _suitable(net: Network) -> list[str]:
 def _chosen(measures: str | Iterable[str] | None, suitable: list[str], net: Network) -> list[str]:
     if measures is None:
         return suitable
-    names = list(measures) if np.iterable(measures) and not isinstance(measures, str) else [measures]
+    names = as_list(measures)
     for name in names or [""]:
         if name not in suitable:
             kind = f"{'valued' if net.valued else 'binary'} {net.kind}"

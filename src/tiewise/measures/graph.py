@@ -56,6 +56,11 @@ class EdgeList(NamedTuple):
         return int(self.group_sizes()[self.groups[nodes]].sum()) - len(nodes)
 
 
+def rows_by(codes: NDArray[np.integer], count: int) -> list[NDArray[np.intp]]:
+    """Return the positions that have each of ``count`` codes, such as the nodes or the ties of each group."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
+
+
 def frozen(ties: NDArray[np.integer]) -> Pairs:
     """Return ties in the one array type that kernels take, so that each compiles once."""
     view = np.ascontiguousarray(ties, np.int32).view()

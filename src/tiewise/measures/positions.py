@@ -13,7 +13,7 @@ from tiewise.engine.compile import kernel
 from tiewise.engine.work import Runner
 from tiewise.measures import spectral
 from tiewise.measures.geodesics import Geodesics, geodesics
-from tiewise.measures.graph import EdgeList, neighbours
+from tiewise.measures.graph import EdgeList, neighbours, rows_by
 from tiewise.measures.triads import closure, skeleton
 from tiewise.network.pairs import find, orient
 
@@ -37,14 +37,8 @@ class Positions:
             yield slice(None), self
             return
         groups, place = graph.groups, np.empty(graph.n, np.int32)
-
-        def rows(codes: NDArray[np.int32]) -> list[NDArray[np.intp]]:
-            counts = np.bincount(codes, minlength=groups.max() + 1)
-            return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
-
-        for nodes, ties, unknown in zip(
-            rows(groups), rows(groups[graph.ties[:, 0]]), rows(groups[graph.unknown[:, 0]]), strict=True
-        ):
+        codes = groups, groups[graph.ties[:, 0]], groups[graph.unknown[:, 0]]
+        for nodes, ties, unknown in zip(*(rows_by(each, groups.max() + 1) for each in codes), strict=True):
             place[nodes] = np.arange(len(nodes))
             first_mode, gaps = int((nodes < graph.first_mode).sum()), place[graph.unknown[unknown]]
             silent = None if graph.silent is None else graph.silent[nodes]

@@ -6,21 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from tiewise.engine import progress
-from tiewise.errors import InputError
+from tiewise.errors import InputError, as_list
 from tiewise.measures import blocks
 from tiewise.measures.catalogue import DEGREES, MEASURES, Gauge, Measurements, known_numbers, skewness
 from tiewise.measures.graph import EdgeList
-from tiewise.measures.mixing import Mixing, mixing
 from tiewise.measures.paths import ONCE
 from tiewise.measures.triads import Closure, closure, triad_labels
 from tiewise.measures.waves import PanelDescription, tie_changes
 from tiewise.network import Network, Panel, analysable
 from tiewise.results import Result, Summary, Table
 
-__all__ = ["Description", "Mixing", "describe", "mixing", "triad_census"]
 _MOST_ROWS = 20
 _IN_DEGREE_TABLE = ("degree_sd", "degree_skewness", "_degree", "max_indegree", "max_outdegree")
 
@@ -188,13 +185,9 @@ def _by_node(net: Network, reading: Measurements) -> pd.DataFrame:
 
 def _chosen(net: Network, attributes: str | Sequence[str] | None) -> tuple[list[str], list[str]]:
     """Return the attributes to treat as categories, and those to treat as numbers. One may be both."""
-    given = [attributes] if isinstance(attributes, str) else attributes
+    given = None if attributes is None else as_list(attributes)
     columns = net.node_table if given is None else {name: blocks.known_values(net, name) for name in given}
-    numeric = [
-        name
-        for name, values in columns.items()
-        if is_numeric_dtype(values) and not is_bool_dtype(values) and np.isfinite(values.dropna()).all()
-    ]
+    numeric = [name for name, x in columns.items() if blocks.is_number(x) and np.isfinite(x.dropna()).all()]
     if given is None:
         return blocks.grouping_attributes(net), numeric
     return [name for name in given if name not in numeric or blocks.looks_categorical(columns[name])], numeric

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from tiewise.engine import progress
 from tiewise.engine.work import Runner, fix_seed, split, whole
@@ -14,10 +14,20 @@ from tiewise.network.pairs import Pairs
 from tiewise.results import Result
 
 T = TypeVar("T")
+_UNIT, _OVERHEAD = 20_000, 50
+"""In nodes plus ties: the least that is worth a unit of work, and what any draw costs beside its own."""
 
 
 class Model(Result):
     """A distribution over graphs on fixed nodes."""
+
+    predicts_missing: ClassVar[bool] = True
+    """Whether draws give missing pairs a state."""
+
+    @property
+    def description(self) -> str:
+        """The model in words, as a test states its null."""
+        return "Networks are drawn from the given model."
 
     @property
     @abstractmethod
@@ -34,7 +44,7 @@ class Model(Result):
 
     def units(self, count: int) -> list[int]:
         """Split the draws into units of work. A model with a costly start-up asks for fewer."""
-        return split(count, least_each=1 + 20_000 // (self.template.n_nodes + self.template.n_ties + 50))
+        return split(count, least_each=1 + _UNIT // (self.template.n_nodes + self.template.n_ties + _OVERHEAD))
 
     def measure(self, measure: Callable[[Pairs], T], count: int, seed: int, runner: Runner) -> list[T]:
         """Return a picklable ``measure`` of each of ``count`` draws, without building a Network for any."""

@@ -40,8 +40,8 @@ def forward(
     if panel.waves[0].kind != net.kind:
         raise InputError(f"The model is of {net.kind} ties, and start is {panel.waves[0].kind}. Give the same kind.")
     known = replace(panel, waves=tuple(filled_waves(panel)), stays=panel.stays[:0], notes=())
-    waves, sizes = whole(waves, "waves", most=_MOST_WAVES), split(whole(count, "count"))
-    runs = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    waves, count = whole(waves, "waves", most=_MOST_WAVES), whole(count, "count")
+    runs = np.array_split(np.arange(count), len(split(count)))
     with progress.task("Simulating waves"):
         units = runner.map(_runs, [(model_on, known, lag, waves, seed, each.tolist()) for each in runs])
     return [panel for unit in units for panel in unit]

@@ -19,6 +19,9 @@ from tiewise.network.groups import numbered_parts
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import recorded
 
+_FIRST_GRID, _LATER_GRID, _GRIDS = 200, 41, 5
+"""The points at which the variance between groups is tried. Each later grid is 20 times as fine as the last."""
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MetaAnalysis(Fit):
@@ -198,13 +201,13 @@ def _pool(values: Vector, variances: Vector) -> tuple[Vector, dict[str, Any]]:
 
 def _between(values: Vector, variances: Vector) -> float:
     """Maximise the restricted likelihood, which can have two peaks, on ever finer grids."""
-    grid = np.append(0, np.geomspace(variances.min() * 1e-4, max(np.ptp(values) ** 2, variances.min()), 200))
-    for _ in range(5):
+    grid = np.append(0, np.geomspace(variances.min() * 1e-4, max(np.ptp(values) ** 2, variances.min()), _FIRST_GRID))
+    for _ in range(_GRIDS):
         weights = 1 / (variances + grid[:, None])
         residuals = values - (weights @ values / weights.sum(axis=1))[:, None]
         deviance = np.sum(weights * residuals**2 - np.log(weights), axis=1) + np.log(weights.sum(axis=1))
         best = int(np.argmin(deviance))
-        found, grid = grid[best], np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 41)
+        found, grid = grid[best], np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], _LATER_GRID)
     return float(found)
 
 

@@ -25,14 +25,14 @@ class GivenData(NamedTuple):
     origin: str
 
 
-Part = str | GivenData | None
+Piece = str | GivenData | None
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
     """A call as pieces of code, with the data in their places, and None for an argument that has no spelling."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[Piece, ...]
 
     @property
     def inputs(self) -> list[GivenData]:
@@ -51,7 +51,7 @@ def data_of(result: Any) -> list[Any]:
     return [data for data in held if data is not None][:1]
 
 
-def record(result: Any, *parts: Part) -> None:
+def record(result: Any, *parts: Piece) -> None:
     """Note the code that makes a result. Data keep it only if it is complete, and only as text."""
     recipe = Recipe(parts)
     if result.is_data:
@@ -78,7 +78,7 @@ def recorded(function: F, method: str = "") -> F:
         named = {key: value for key, value in named.items() if key not in known or value is not known[key].default}
         if "seed" in known and "seed" not in named and (seed := getattr(result, "seed", None)) is not None:
             named["seed"] = seed
-        owner: list[Part] = ["tw"]
+        owner: list[Piece] = ["tw"]
         if (first := next(iter(known))) == "cls":
             owner, args = [f"tw.{args[0].__name__}"], args[1:]
         elif first == "self" or method:
@@ -107,14 +107,14 @@ def spelled(value: Any) -> str:
     return Recipe(tuple(_spelled(value))).code()
 
 
-def _joined(opening: str, items: list[list[Part]], closing: str) -> Iterator[Part]:
+def _joined(opening: str, items: list[list[Piece]], closing: str) -> Iterator[Piece]:
     yield opening
     for k, item in enumerate(items):
         yield from [", "] * bool(k) + item
     yield closing
 
 
-def _spelled(value: Any) -> list[Part]:
+def _spelled(value: Any) -> list[Piece]:
     if getattr(value, "is_data", False) is True:
         return [GivenData(value, value.recipe.code() if value.recipe else "")]
     if isinstance(recipe := getattr(value, "recipe", None), Recipe):

@@ -27,6 +27,8 @@ _LOG_OF_ZERO = -(2.0**26)
 """What statnet takes for it: minus one over the root of a float's precision."""
 _ROUNDING = 1e-9
 """A total that is kept up tie by tie is 0 if it is this near."""
+_LARGEST_EXPONENT = 700.0
+"""A float overflows a little above it."""
 
 
 def _logarithm(link: Link, t: Workspace, sign: float) -> None:
@@ -41,9 +43,6 @@ def _exponential(link: Link, t: Workspace, sign: float) -> None:
         if link.trial[k] > _LARGEST_EXPONENT:
             raise InputError("A statistic inside Exp is too large in some network. Scale it down with Sum.")
         t.out[k] += sign * exp(link.trial[k])
-
-
-_LARGEST_EXPONENT = 700.0
 
 
 def _powers(link: Link, t: Workspace, sign: float) -> None:

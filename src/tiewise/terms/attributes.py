@@ -195,7 +195,7 @@ def absdiffcat(net: Network, attr: Any, base: Any = None, levels: Any = None) ->
     """Ties for each absolute difference between the ends, other than 0."""
     attr, x = check.numbers(net, attr)
     values, codes = np.unique(x, return_inverse=True)
-    check.places(range(len(values)), len(values))
+    check.width(len(values))
     gaps = np.abs(values[:, None] - values)
     unit = 10.0 ** np.floor(np.log10(gaps.max() or 1))
     sizes, cells = np.unique(np.round(gaps / unit, 10) * unit, return_inverse=True)

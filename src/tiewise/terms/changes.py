@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiewise.engine import progress
+from tiewise.engine.arrays import Vector
 from tiewise.engine.compile import inline, inner, intrinsic, kernel, types
 from tiewise.engine.dispatch import address, call
 from tiewise.engine.graph import Graph, add, crowded, empty_graph, has, remove
@@ -17,7 +18,7 @@ from tiewise.engine.prefetch import prefetch
 from tiewise.engine.record import Floats, FloatTable, Ints, IntTable, Longs, Record
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
-from tiewise.terms.definition import Derivation, Inner, Part, Scale, Workspace
+from tiewise.terms.definition import Derivation, Inner, Part, Workspace
 from tiewise.terms.products import Product, Products, entry, pack
 
 _SLICE, _AHEAD = 100_000, 8
@@ -74,7 +75,7 @@ def tabulate(net: Network, parts: Sequence[Placed], products: Sequence[Product])
     return Tables(net.directed, groups, span, sized, slots, scales, pack(products, net.n_nodes), derived)
 
 
-def multipliers(net: Network, part: Part, width: int, scale: Scale | None) -> NDArray[np.float64]:
+def multipliers(net: Network, part: Part, width: int, scale: Vector | None) -> NDArray[np.float64]:
     """Return, for each group, what each of a part's values is multiplied by."""
     by_group = np.ones(net.group_codes.max() + 1) if scale is None else scale
     return by_group[:, None] * (np.ones(width) if part.weights is None else part.weights)

@@ -14,7 +14,7 @@ from tiewise.engine.cache import digest
 from tiewise.engine.compile import guarded, inner, types
 from tiewise.engine.graph import Graph, add, remove
 from tiewise.engine.scientific import sparse
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, as_list, some
 from tiewise.formula import arguments as check
 from tiewise.limits import MAX_MATRIX_CELLS
 from tiewise.network import Network
@@ -71,7 +71,7 @@ def term(
         raise InputError(f"There is already a term {name!r}. Give your function another name.")
     if isinstance(names, str) or not all(isinstance(label, str) for label in names):
         raise InputError("names must be a list with a name for each statistic, such as ['low', 'high'].")
-    suited = tuple(check.choice(kind, "graphs", ANY) for kind in ([graphs] if isinstance(graphs, str) else graphs))
+    suited = tuple(check.choice(kind, "graphs", ANY) for kind in as_list(graphs))
     own = _Own(name, guarded(function), tuple(names))
     TERMS[name] = Definition(name, own, getdoc(function) or "Your own term.", suited, Generation.CIRCUIT)
     return function

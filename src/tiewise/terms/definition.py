@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiewise.engine.arrays import Vector
 from tiewise.engine.record import Floats, FloatTable, Longs, Record
 from tiewise.formula.calls import Call
 from tiewise.network import Network
@@ -25,8 +26,6 @@ class Generation(StrEnum):
     MARKOV = "Markov"
     CIRCUIT = "social circuit"
 
-
-Scale = NDArray[np.float64]
 
 DIRECTED, UNDIRECTED, TWO_MODE = "directed", "undirected", "two-mode"
 ONE_MODE = (DIRECTED, UNDIRECTED)
@@ -103,7 +102,7 @@ class Inner:
 
     derivation: Derivation
     width: int
-    parts: Sequence[tuple[Part, Sequence[int], Scale | None]]
+    parts: Sequence[tuple[Part, Sequence[int], Vector | None]]
     """Each with its columns, and any multiplier by the derived graph's groups."""
     products: Sequence[Product]
 
@@ -145,7 +144,7 @@ class Term:
     triadic: bool = False
     label: str = "{}"
     wording: str = "{}"
-    scale: Scale | None = None
+    scale: Vector | None = None
     """A multiplier for each group."""
     offset: bool = False
     start: int = 0

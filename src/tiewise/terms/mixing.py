@@ -43,7 +43,7 @@ class _CrossTable:
         """Return the chosen cells, which are counted down the columns."""
         every = [(a, b) for b in range(self.shape[1]) for a in range(b + 1 if self.symmetric else self.shape[0])]
         chosen = select_cells(self.levels[0], self.levels[1], every, wanted, self.symmetric)
-        check.places(chosen, len(every))
+        check.width(len(chosen))
         return [every[k] for k in chosen]
 
     def values(self, cell: tuple[int, int]) -> tuple[str, str]:

@@ -107,7 +107,8 @@ def _star_mix(mode: int, net: Network, k: Any, attr: Any, base: Any = None, diff
     kinds: list[Any] = pairs if check.flag(diff, "diff") else [(a,) for a in centres]
     kinds = [kinds[place] for place in check.select(range(len(kinds)), check.older(None, None, base=base))]
     columns = np.full((len(levels), len(levels)), -1)
-    for place, kind in zip(check.places(range(len(kinds)), len(kinds)), kinds, strict=False):
+    check.width(len(kinds))
+    for place, kind in enumerate(kinds):
         columns[kind] = place
     values = [[shown(levels[code]) for code in kind] for kind in kinds]
     return Statistics(
@@ -156,7 +157,7 @@ def _two_star(
     kinds = [(row, a, b) for b in range(len(columns)) for a in range(b + 1) for row in range(len(rows))]
     labels = [f"{rows[row]}.{other}.{columns[a]}.{columns[b]}" for row, a, b in kinds]
     chosen = check.select(labels, check.older(levels2, None, base=base), "levels2")
-    check.places(chosen, len(kinds))
+    check.width(len(chosen))
     kinds = [kinds[k] for k in chosen]
     return Statistics(
         [f"b{mode}twostar.{name}.{labels[k]}" for k in chosen],
@@ -183,7 +184,7 @@ def coincidence(net: Network, levels: Any = None, active: Any = 0) -> Statistics
         ties = as_matrix(net.pairs, net.n_nodes, float)[:, net.first_mode :]
         shared = (ties.T @ ties).toarray()
         chosen = [k for k in chosen if shared[pairs[k]] > least]
-    check.places(chosen, len(pairs))
+    check.width(len(chosen))
     kinds, who = [(0, *pairs[k]) for k in chosen], net.labels[net.first_mode :]
     return Statistics(
         [f"coincidence.{a + 1}.{b + 1}" for _, a, b in kinds],

@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from tiewise.engine.arrays import Vector
 from tiewise.errors import InputError
 from tiewise.formula import arguments as check
 from tiewise.formula.calls import Call
 from tiewise.limits import MAX_COEFFICIENTS
 from tiewise.network import Network
 from tiewise.network.collation import level_order
-from tiewise.terms.definition import Scale, Statistics
+from tiewise.terms.definition import Statistics
 
 
 def concatenation(terms: Sequence[Statistics]) -> Statistics:
@@ -42,7 +43,7 @@ def interaction(a: Statistics, b: Statistics) -> Statistics:
     )
 
 
-def group_predictors(net: Network, calls: tuple[Call, ...]) -> dict[str, Scale]:
+def group_predictors(net: Network, calls: tuple[Call, ...]) -> dict[str, Vector]:
     """Return a value for each group of the intercept and of each predictor, by label.
 
     A predictor is ``n``, the group's size, or an attribute that is constant within groups, or the log of either.
@@ -57,7 +58,7 @@ def group_predictors(net: Network, calls: tuple[Call, ...]) -> dict[str, Scale]:
 
 def predictor_columns(
     call: Call, values_of: Callable[[str], pd.Series], rule: str = "A predictor is"
-) -> dict[str, Scale]:
+) -> dict[str, Vector]:
     """Return the columns of one predictor of a regression, by R's labels."""
     plain = not call.args and not call.kwargs
     if not (plain or (call.name in ("log", "factor") and len(call.args) == 1 and not call.kwargs)):

@@ -241,7 +241,7 @@ def _mode_match(
     if byb2attr is None:
         return found
     name, codes, values = check.by_level(net, byb2attr, None, check.mode_mask(net, 3 - mode))
-    width = len(check.places(range(len(values) * len(found.names)), len(values) * len(found.names))) - 1
+    width = check.width(len(values) * len(found.names))
     apart = [on_filtered(net, by_end(1 * (codes == k) - 1, tail=mode == 2), found) for k in range(len(values))]
     return Statistics(
         [f"{label}.{value}" for label in found.names for value in values],

@@ -58,7 +58,7 @@ def threetrail(net: Network, keep: Any = None, levels: Any = None) -> Statistics
             ["threetrail"], ["trails of three ties"], parts=[Part(_trail_change, _TRAILS["LRL"])], trend=1
         )
     kinds = [list(_TRAILS)[k] for k in check.select(list(_TRAILS), check.older(levels, None, keep=keep))]
-    check.places(range(len(kinds)), len(kinds))
+    check.width(len(kinds))
     part = Part(_trail_change, [flag for kind in kinds for flag in _TRAILS[kind]])
     return Statistics([f"threetrail.{x}" for x in kinds], [f"trails {_DRAWN[x]}" for x in kinds], (), [part], trend=1)
 

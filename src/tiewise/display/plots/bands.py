@@ -12,8 +12,8 @@ from matplotlib.transforms import Affine2D
 from tiewise.display.cells import p_text
 from tiewise.display.columns import short_label
 from tiewise.display.plots.charts import ALERT, BAND, BLUE, GREY, INK, Chart, literal, plots, short, whole_ticks
-from tiewise.errors import InputError
-from tiewise.inference.envelope import Family, GoodnessOfFit
+from tiewise.errors import InputError, as_list
+from tiewise.inference.envelope import LEVEL, Family, GoodnessOfFit
 from tiewise.inference.gof import gof
 from tiewise.measures.summaries import Description, describe, triad_census
 from tiewise.models.base import Model
@@ -51,7 +51,7 @@ def family_bands(family: Family) -> list[Chart]:
 @plots("bands", GoodnessOfFit)
 def bands(gof: GoodnessOfFit, families: str | list[str] | None = None) -> list[Chart]:
     """A chart for each family of measures, or for those named."""
-    names = gof.families if families is None else [families] if isinstance(families, str) else families
+    names = gof.families if families is None else as_list(families)
     return [chart for name in names for chart in family_bands(gof[name])]
 
 
@@ -201,7 +201,7 @@ def _by_fit(frame: pd.DataFrame) -> list[tuple[np.ndarray, dict[str, Any]]]:
 
 def _say_p(axes: Axes, p_value: float) -> None:
     verdict = "no variation" if np.isnan(p_value) else f"p {'= ' * (p_value >= 0.001)}{p_text(p_value)}"
-    axes.text(1, 1, verdict, transform=axes.transAxes, ha="right", va="top", color=ALERT if p_value <= 0.05 else INK)
+    axes.text(1, 1, verdict, transform=axes.transAxes, ha="right", va="top", color=ALERT if p_value <= LEVEL else INK)
 
 
 def _label_places(axes: Axes, labels: pd.Index, places: np.ndarray, on_scale: np.ndarray) -> None:

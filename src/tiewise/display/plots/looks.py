@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from tiewise.display.plots.charts import COLOURS, GREY, INK, MARKERS, KeySection, look
 from tiewise.display.plots.layout import node_values
 from tiewise.errors import InputError, suggest
+from tiewise.measures.blocks import is_number
 from tiewise.measures.positions import CENTRALITIES
 from tiewise.network import Network
 from tiewise.network.listing import find_column
@@ -25,10 +26,6 @@ _DASHES = ("-", "--", ":", "-.")
 _TIE_COLOURS = (COLOURS[0], COLOURS[5], COLOURS[2], COLOURS[3], COLOURS[1], COLOURS[4], COLOURS[7], COLOURS[6])
 _LEAST_SHARE = 0.07
 """The area of the least node, or the width of the thinnest tie, as a share of the greatest."""
-
-
-def _is_numeric(values: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
 
 
 def _steps(values: pd.Series, most: int) -> list[float]:
@@ -54,7 +51,7 @@ class Colouring:
     def of(cls, every: pd.Series, numeric: bool | None = None, of_ties: bool = False) -> "Colouring":
         name, values = str(every.name), every.dropna()
         counts, other = values.value_counts().loc[lambda x: x > 0], "unknown" * every.hasnans
-        if _is_numeric(values) and len(counts) > 1 and (len(counts) > _MOST_CATEGORIES if numeric is None else numeric):
+        if is_number(values) and len(counts) > 1 and (len(counts) > _MOST_CATEGORIES if numeric is None else numeric):
             values = values[np.isfinite(values.astype(float))]
             scale = Normalize(values.min(), values.max())
             shades = cls(name, {}, other, scale, of_ties).shades

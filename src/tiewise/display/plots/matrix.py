@@ -10,6 +10,9 @@ from tiewise.network import Network
 from tiewise.network.listing import column
 
 _MOST_CELLS = 400
+"""Along a side. With more nodes, a cell shows the ties of several."""
+_MOST_NAMED = 40
+"""A block gets its name and lines if so many of its size would fill a side."""
 
 
 @plots("matrix", Network)
@@ -19,7 +22,7 @@ def matrix(net: Network, by: str | None = None) -> list[Chart]:
     values = pd.Series(0, net.labels) if name is None else net.node_table[column(net.node_table, name)]
     codes, levels = pd.factorize(values, sort=True)
     sizes = np.bincount(codes + 1)
-    named = sizes[codes + 1] >= net.n_nodes / 40
+    named = sizes[codes + 1] >= net.n_nodes / _MOST_NAMED
     blocks = np.where((codes >= 0) & (named | pd.api.types.is_numeric_dtype(values)), codes, len(levels))
     order = np.lexsort((-np.bincount(net.pairs.ravel(), minlength=net.n_nodes), blocks))
     names = [*levels, "unknown" if (codes[blocks == len(levels)] < 0).all() else "other"]
@@ -29,7 +32,7 @@ def matrix(net: Network, by: str | None = None) -> list[Chart]:
         _draw_cells(axes, net, sides)
         for side, axis, line in zip(sides, (axes.yaxis, axes.xaxis), (axes.axhline, axes.axvline), strict=True):
             found, starts, counts = np.unique(blocks[side], return_index=True, return_counts=True)
-            wide = (counts >= len(side) / 40) & (name is not None)
+            wide = (counts >= len(side) / _MOST_NAMED) & (name is not None)
             for edge in {*starts[wide], *(starts + counts)[wide]} - {0, len(side)}:
                 line(edge, color=COLOURS[5], linewidth=0.5)
             axis.set_ticks((starts + counts / 2)[wide], [literal(names[k], 12) for k in found[wide]])

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from tiewise.display.plots.charts import BLUE, GREY, INK, Chart, literal, look, plots, whole_ticks
 from tiewise.display.plots.estimates import coefficients_of_one
-from tiewise.errors import InputError
+from tiewise.errors import InputError, as_list
 from tiewise.inference.power import ENOUGH, Power
 from tiewise.models.meta import MetaAnalysis
 
@@ -26,7 +26,7 @@ plots("coefficients", MetaAnalysis)(coefficients_of_one)  # it stays the default
 def forest(pooled: MetaAnalysis, terms: str | Sequence[str] | None = None) -> list[Chart]:
     """Each group's estimate with its 95% interval and a square as large as its weight, over a diamond for the mean."""
     terms = list(pooled.coef.index[pooled.p_values.notna()][:_MOST_TERMS]) if terms is None else terms
-    tables = {term: pooled.by_group(term) for term in ([terms] if isinstance(terms, str) else terms)}
+    tables = {term: pooled.by_group(term) for term in as_list(terms)}
     if not tables:
         raise InputError("There is no coefficient to draw. Name some with terms=.")
     count, pitch = len(pooled.fits), min(1.0, _MOST_NAMED / len(pooled.fits))

@@ -30,7 +30,10 @@ from tiewise.network.settle import counted
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import Recipe, recorded
 
-_SURE, _MOST_ROWS, _THINNING = 0.9, 30, 4
+_SURE, _MOST_ROWS = 0.9, 30
+"""In a summary: the certainty below which a node counts as unsure, and the blocks that are listed."""
+_THINNING = 4
+"""Predictions average over one in so many of the posterior's partitions, which follow each other closely."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

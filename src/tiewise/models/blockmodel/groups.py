@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiewise.engine.arrays import Vector
 from tiewise.engine.random import generator
 from tiewise.errors import InputError
 from tiewise.measures.blocks import free_ties, listed_fixed
+from tiewise.measures.graph import rows_by
 from tiewise.models.blockmodel.partition import PRIOR_CONTACTS
 from tiewise.models.blockmodel.search import POSTERIOR_DRAWS, Found, search
 from tiewise.network import Network
@@ -20,14 +20,10 @@ from tiewise.network.unseen import Unseen
 def by_group(net: Network, wanted: int | None, seed: int) -> tuple[list[Any], list[tuple[Any, ...]]]:
     """Return each group's nodes, and the arguments of its search, in which they are numbered from 0."""
     groups, sizes = net.group_codes, np.bincount(net.group_codes)
-
-    def cut(items: Any, group: NDArray[np.int32]) -> list[Any]:
-        ends = np.cumsum(np.bincount(group, minlength=len(sizes)))
-        return np.split(items[np.argsort(group, kind="stable")], ends[:-1])
-
-    members, local = cut(np.arange(net.n_nodes), groups), np.empty(net.n_nodes, np.int32)
+    members, local = rows_by(groups, len(sizes)), np.empty(net.n_nodes, np.int32)
     local[np.concatenate(members)] = np.arange(net.n_nodes) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    ties, closed = (cut(local[x], groups[x[:, 0]]) for x in (free_ties(net), canonical(listed_fixed(net), True)))
+    both = free_ties(net), canonical(listed_fixed(net), True)
+    ties, closed = ([local[x[rows]] for rows in rows_by(groups[x[:, 0]], len(sizes))] for x in both)
     shut = [Unseen(closed[k], net.unseen.silent[nodes], net.directed) for k, nodes in enumerate(members)]
     alone = _without_ties(net)
     return members, [

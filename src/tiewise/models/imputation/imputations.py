@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tiewise.engine import progress
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import EstimationError, InputError, some
+from tiewise.errors import EstimationError, InputError, as_list, some
 from tiewise.limits import MAX_IMPUTATIONS, MAX_IMPUTED_CATEGORIES
 from tiewise.models.fit import Fit
 from tiewise.models.imputation.chained import Imputer
@@ -24,6 +24,9 @@ from tiewise.network.listing import column
 from tiewise.results import Result, Summary, Table
 from tiewise.results.recipe import recorded
 from tiewise.terms.custom import with_own_terms
+
+_WORTH_THREADS = 500
+"""In nodes."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -162,14 +165,14 @@ def impute(
         )
     with progress.task("Imputing"):
         drawn = runner.map(
-            imputer.donors, [(seed, unit) for unit in range(count)], small=net.n_nodes < 500 and not executor
+            imputer.donors, [(seed, unit) for unit in range(count)], small=net.n_nodes < _WORTH_THREADS and not executor
         )
     gaps = {variable.name: np.flatnonzero(variable.gaps) for variable in imputer.variables}
     return Imputations(net, gaps, {name: np.array([each[k] for each in drawn]) for k, name in enumerate(gaps)}, seed)
 
 
 def _columns(table: pd.DataFrame, given: str | Sequence[str] | None) -> list[str]:
-    names = table.columns if given is None else [given] if isinstance(given, str) or not np.iterable(given) else given
+    names = table.columns if given is None else as_list(given)
     return list(dict.fromkeys(column(table, str(name)) for name in names))
 
 

@@ -20,7 +20,10 @@ from tiewise.network.pairs import Pairs, canonical
 from tiewise.network.transitions import STEP
 from tiewise.terms.design import Design
 
+DRAWS, RESAMPLES = 200, 500
+"""By default: networks from the ERGM, and resamples of the waves, which cost less."""
 _LEAST_USABLE = 0.9
+"""The share of refits that must succeed. Without more of them, the spread of the rest would be too small."""
 ENOUGH_WAVES = 8
 """With fewer modelled waves, the spread of their refits is too uncertain to give useful intervals."""
 _RESAMPLING = 1 << 21  # the path of the streams that choose waves
@@ -66,7 +69,7 @@ def over_waves(
         raise InputError("A bootstrap over waves needs several modelled waves. Use the default se='robust'.")
     by_wave = sparse.csr_array((rows.weights, (kind, wave)))
     times = generator(seed, _RESAMPLING).multinomial(len(waves), np.full(len(waves), 1 / len(waves)), draws)
-    batches = np.split(times, np.cumsum(split(draws))[:-1])
+    batches = np.array_split(times, len(split(draws)))
     refits = np.concatenate(runner.map(_refits, [(pooled, by_wave, each, design.names, fit) for each in batches]))
     usable = refits[np.isfinite(refits).all(axis=1)]
     if len(usable) < _LEAST_USABLE * draws:

@@ -202,9 +202,9 @@ def logit(
         solution, influence = solve(design, rows, start)
         refits = None
         if se == "bootstrap" and bootstrap.n_waves(net):
-            refits, cov, kind = bootstrap.over_waves(design, rows, solution, draws or 500, seed, runner)
+            refits, cov, kind = bootstrap.over_waves(design, rows, solution, draws or bootstrap.RESAMPLES, seed, runner)
         elif se == "bootstrap":
-            cov, kind = bootstrap.covariance(design, formula, solution, draws or 200, seed, runner)
+            cov, kind = bootstrap.covariance(design, formula, solution, draws or bootstrap.DRAWS, seed, runner)
         else:
             cov, kind = influence.covariance(se), KINDS[se]
     coef = np.where(design.offsets & (np.abs(start) == HUGE), np.copysign(np.inf, start), solution.coef)
