@@ -61,6 +61,11 @@ class Effort:
         return self.ties > _HUGE
 
     @property
+    def affords_one_model(self) -> bool:
+        """Whether a model would leave the search too little work for another."""
+        return self.huge or 2 * (self.step + self.wait) * _FULL_SWEEPS * 2 * self.ties > SEARCH_WORK
+
+    @property
     def tolerance(self) -> float:
         return _ROUGH if self.ties < _LARGE else _ROUGHER
 

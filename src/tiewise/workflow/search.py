@@ -92,13 +92,15 @@ class _Search:
     def start(self, reserve: float) -> None:
         """Fit the first model. If it fits or fails, try the decays beside it, to show how much they matter."""
         decay, decays = self.question.decay, terms_of.decays_for(self.net)
-        first = self.attempt([terms_of.first_closure(self.net, decay)])
+        simplest = [terms_of.first_closure(self.net, decay)]
+        opening = terms_of.supple_closure(self.net, decay) if self.plans[0].affords_one_model else simplest
+        first = self.attempt(opening)
         if first.fit is None or (first.fits and np.isfinite(first.fit.coef.iloc[-1])):
             for other in [a for a in decays if a < decay][-1:] + [a for a in decays if a > decay][:1]:
                 if self.work > reserve or (best(self.models) is None and not self.plans[0].huge):
                     self.attempt([terms_of.first_closure(self.net, other)])
         if best(self.models) is None and not isinstance(self.lab.last_error, CollinearityError):
-            self.attempt([terms_of.first_closure(self.net, decay)], taper=True)
+            self.attempt(opening, taper=True)
 
     def extend(self, reserve: float) -> None:
         """Add to the latest model that has an estimate the term with the strongest score test, until one fits."""

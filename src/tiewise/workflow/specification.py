@@ -146,6 +146,17 @@ def first_closure(net: Network, decay: float) -> str:
     return weighted("gwb1dsp" if net.two_mode else "gwesp", decay)
 
 
+def supple_closure(net: Network, decay: float) -> list[str]:
+    """Write the closure of a search that can afford one model: the first shared partner has a weight of its own.
+
+    With one term, a large network's model has the wrong number of ties in several triangles. Such clumps mix slowly,
+    and widen the degrees, which the model of popularity would then count against that hypothesis.
+    """
+    partners = np.zeros(0) if net.two_mode else closure(EdgeList.of(net)).partners
+    told_apart = decay > 0 and (partners == 0).any() and (partners == 1).any() and (partners > 1).any()
+    return [first_closure(net, 0)] * bool(told_apart) + [first_closure(net, decay)]
+
+
 def spread_term(net: Network, decay: float | None = None) -> str:
     """Write the term for the spread of ties received. By default its weights fall off around the mean degree."""
     receivers = net.n_nodes - net.first_mode
