@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tiewise.engine.compile import cgutils, intrinsic, types
 from tiewise.engine.deferred import Deferred
+from tiewise.engine.machine import data_of
 
 WIDTH = 32
 """The lanes in a block. A school class fits in one, so that a loop over its pupils has one round."""
@@ -30,7 +31,7 @@ def padded(count: int) -> int:
 def aligned_zeros(count: int) -> NDArray[np.float64]:
     """Return zeros whose blocks do not straddle cache lines."""
     memory = np.zeros(count + WIDTH)
-    skip = -(memory.__array_interface__["data"][0] // memory.itemsize) % WIDTH
+    skip = -(data_of(memory) // memory.itemsize) % WIDTH
     return memory[skip : skip + count]
 
 

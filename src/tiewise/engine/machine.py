@@ -22,6 +22,8 @@ _PASSED_AS: dict[Any, Any] = {float: ctypes.c_double, np.uint64: ctypes.c_uint64
 """Integers, truth values and the addresses of records are passed as signed words."""
 SLOT = 4
 """The words for each field of a record: a value or an address, then up to three dimensions."""
+ARRAY_FIELDS = object.__basicsize__
+"""The bytes after which a NumPy array has its own fields, of which its C interface makes the data's address first."""
 RETURNED, RETURNED_NONE = 0, -2
 """The statuses with which a function of Numba's ends well. One above 0 comes with an exception."""
 
@@ -49,6 +51,11 @@ def kind_of(value: Any) -> Any:
         return tuple(map(kind_of, value))
     kind = type(value)
     return _NUMBERS.get(kind, kind)
+
+
+def data_of(array: np.ndarray) -> int:
+    """Return where an array's elements begin. This is ``array.ctypes.data``, at a sixth of the cost."""
+    return ctypes.c_int64.from_address(id(array) + ARRAY_FIELDS).value
 
 
 def is_array(kind: Any) -> bool:

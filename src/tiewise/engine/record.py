@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiewise.engine.deferred import Deferred
-from tiewise.engine.machine import SLOT
+from tiewise.engine.machine import SLOT, data_of
 
 Bytes = Annotated[NDArray[np.uint8], np.uint8, 1]
 Ints = Annotated[NDArray[np.int32], np.int32, 1]
@@ -57,13 +57,13 @@ class Record:
                 value = values[name] = np.ascontiguousarray(value, kind[1])
                 if value.ndim != kind[2]:
                     raise TypeError(f"{name} must have {kind[2]} dimensions")
-                words += (value.ctypes.data, *value.shape, 0, 0)[:SLOT]
+                words += (data_of(value), *value.shape, 0, 0)[:SLOT]
             elif kind is float:
                 words += (int(np.float64(value).view(np.int64)), 0, 0, 0)
             else:
                 words += (int(value) if kind is int else value.address, 0, 0, 0)
         memory = np.array(words, np.int64)
-        place = memory.ctypes.data
+        place = data_of(memory)
         self.__dict__.update(values, _memory=memory, address=place, _as_parameter_=place)  # the last is for ctypes
 
     def keep(self, others: Any) -> None:

@@ -26,7 +26,7 @@ class WeightedMoments:
     mean: Vector
     cov: Vector
     deviations: Sequence[Vector] = ()
-    """For each batch of draws, a series whose mean is that batch's share of the error in ``mean``."""
+    """For each batch of draws, a series whose sum is that batch's share of the error in ``mean``."""
     efficiency: float = 1.0
     """The share of the latest draws' information that reweighting leaves."""
     size: float = np.inf
@@ -49,7 +49,7 @@ class WeightedMoments:
             x -= mean[:, None]
             weighted = x * w
             cov += weighted @ x.T
-            deviations.append(weighted.T.reshape(*batch.sizes.shape, -1) * len(w))
+            deviations.append(weighted.T.reshape(*batch.sizes.shape, -1))
         size = sum(batch.effective_sizes * kept for batch, kept in zip(batches, efficiencies, strict=True))
         return cls(mean, cov, deviations, efficiencies[-1], float(np.min(size)))
 
@@ -59,7 +59,8 @@ class WeightedMoments:
 
     def error_variance(self, transform: Vector) -> Vector:
         """Return the squared Monte Carlo error of ``mean @ transform``."""
-        return sum((variance_of_mean(series @ transform) for series in self.deviations), np.zeros(transform.shape[1]))
+        each = (variance_of_mean(x @ transform) * x[:, :, 0].size ** 2 for x in self.deviations)
+        return sum(each, np.zeros(transform.shape[1]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from tiewise.engine.arrays import Vector
-from tiewise.engine.compile import kernel
+from tiewise.engine.compile import inner, kernel
+from tiewise.engine.lanes import WIDTH, copies, lane_sum, load, plus, store, times_plus
 
 _ROUNDING = 1e-10
 """A series that varies by less than this share of its mean is constant."""
@@ -27,35 +28,55 @@ def correlation_time(series: Vector) -> Vector:
 
 
 def _variance_and_time(series: Vector) -> Vector:
-    out = np.zeros((2, series.shape[2]))
-    _geyer(np.array(series.transpose(2, 0, 1), float, order="C"), out)
+    chains, length, width = series.shape
+    out, padded = np.zeros((2, width)), np.zeros((width, chains, length + WIDTH))
+    padded[:, :, :length] = series.transpose(2, 0, 1)
+    _geyer(padded, np.zeros(WIDTH), out)
     return out
 
 
 @kernel
-def _geyer(series: Vector, out: Vector) -> None:
-    """Centre each statistic's draws in place, and sum pairs of their autocovariances while those are positive."""
-    width, chains, length = series.shape
-    for k in range(width):
-        x, mean, square = series[k], 0.0, 0.0
-        for chain in range(chains):
-            for draw in range(length):
-                mean += x[chain, draw] / (chains * length)
-        for chain in range(chains):
-            for draw in range(length):
-                x[chain, draw] -= mean
-                square += x[chain, draw] * x[chain, draw]
+def _geyer(series: Vector, products: Vector, out: Vector) -> None:
+    """Sum pairs of each statistic's autocovariances while those are positive. Zeros follow each chain's draws."""
+    length = series.shape[2] - WIDTH
+    for k in range(len(series)):
+        x = series[k]
+        mean = _centre(x, length)
+        _lagged_products(x, length, np.int64(0), products)
+        square, count = products[0], len(x) * length
         total, least, lag = 0.0, 2 * square, 0
-        varies = square > chains * length * (_ROUNDING * mean) * (_ROUNDING * mean)
+        varies = square > count * (_ROUNDING * mean) * (_ROUNDING * mean)
         while varies and least > 0 and lag + 1 < length:
-            pair = 0.0
-            for chain in range(chains):
-                pair += x[chain, length - lag - 1] * x[chain, length - 1]
-                for draw in range(length - lag - 1):
-                    pair += x[chain, draw] * (x[chain, draw + lag] + x[chain, draw + lag + 1])
-            least, lag = max(min(least, pair), 0.0), lag + 2
-            total += least
-        out[0, k], out[1, k] = square / (chains * length), max(2 * total / square - 1, 1.0) if varies else 1.0
+            if lag and lag % WIDTH == 0:
+                _lagged_products(x, length, lag, products)
+            least = max(min(least, products[lag % WIDTH] + products[lag % WIDTH + 1]), 0.0)
+            total, lag = total + least, lag + 2
+        out[0, k], out[1, k] = square / count, max(2 * total / square - 1, 1.0) if varies else 1.0
+
+
+@inner
+def _centre(x: Vector, length: int) -> float:
+    """Take their mean from the draws of all chains, and return it."""
+    sums = copies(0.0)
+    for chain in range(len(x)):
+        for draw in range(0, length, WIDTH):
+            sums = plus(sums, load(x[chain], draw))
+    mean = lane_sum(sums) / (len(x) * length)
+    for chain in range(len(x)):
+        for draw in range(length):
+            x[chain, draw] -= mean
+    return mean
+
+
+@inner
+def _lagged_products(x: Vector, length: int, first: int, products: Vector) -> None:
+    """Sum the products of draws that lie a lag apart, for a block of lags from the ``first``."""
+    sums = copies(0.0)
+    for chain in range(len(x)):
+        draws = x[chain]
+        for draw in range(length - first):
+            sums = times_plus(load(draws, draw + first), draws[draw], sums)
+    store(products, 0, sums)
 
 
 def variance_of_mean(series: Vector) -> Vector:

@@ -112,7 +112,7 @@ def _received(context: Any, builder: Any, kind: Any, given: list[Any]) -> Any:
         first = builder.inttoptr(address, WORD.as_pointer())
         return [builder.load(builder.gep(first, [WORD(k)])) for k in range(count)]
 
-    fields = words(builder.add(given.pop(0), WORD(object.__basicsize__)), _STRIDES + 1)
+    fields = words(builder.add(given.pop(0), WORD(machine.ARRAY_FIELDS)), _STRIDES + 1)
     data = builder.inttoptr(fields[_DATA], context.get_data_type(kind.dtype).as_pointer())
     shape = [never_negative(builder, length) for length in words(fields[_SHAPE], kind.ndim)]
     strides = None if kind.layout == "C" else words(fields[_STRIDES], kind.ndim)
