@@ -188,6 +188,7 @@ def networks(draw, kind):
 
 def without_bitsets(*arguments):
     fields = vars(graph.empty_graph(*arguments))
+    fields["rows"][:, graph._SIGNATURE] = 0
     return graph.Graph(**{name: fields[name] for name in graph.Graph._layout} | {"bits": fields["bits"][:, :0]})
 
 

@@ -18,6 +18,8 @@ from tiewise.engine.record import Bytes, Ints, IntTable, Longs, Record, WordTabl
 
 _START, _DEGREE, _CAPACITY, _SIGNATURE = range(4)
 """A row's numbers. Without bitsets, its signature has the bit ``node & 31`` of each member, and maybe more."""
+_LOWEST = _SIGNATURE
+"""With bitsets, that place has the lowest node of the row's group, by which a bit names its node."""
 _SHORT = 16
 """A row up to this length is read without looking for a shorter way."""
 _TOP = np.uint64(1 << 63)
@@ -43,22 +45,25 @@ class Graph(Record):
 
 
 def empty_graph(
-    n: int, directed: bool, expected: NDArray[np.int32], span: int | None = None, followers: int = 0
+    n: int, directed: bool, expected: NDArray[np.int32], groups: NDArray[Any] | None = None, followers: int = 0
 ) -> Graph:
     """Return a graph without ties, with room for the ``expected`` ones and as many again.
 
-    ``span`` bounds the distance in position between nodes of one group. ``followers`` leaves room for that many.
+    No tie may join two ``groups``. ``followers`` leaves room for that many.
     """
-    back, span = n * directed, span or n
+    back, lowest = n * directed, np.zeros(n, np.int32)
     degrees = np.bincount(expected[:, 0], minlength=n + back) + np.bincount(expected[:, 1] + back, minlength=n + back)
     rows = np.zeros((n + back, 4), np.int32)
     rows[:, _CAPACITY] = capacity = degrees + 4
     rows[:, _START] = np.cumsum(capacity) - capacity
     used = int(capacity.sum())
     limit = 4 * used + 20_000
-    mask = (1 << span.bit_length()) - 1
+    if groups is not None and groups.any():
+        lowest[:] = np.unique(groups, return_index=True)[1][groups]
+    mask = (1 << int((np.arange(n) - lowest).max(initial=0)).bit_length()) - 1
     words = min(n, mask) // 64 + 1
     small = 8 * words * len(rows) <= max(_BITSET_BYTES, 32 * used)
+    rows.reshape(-1, n, 4)[:, :, _LOWEST] = lowest * small
     return Graph(
         n=n,
         back=back,
@@ -148,12 +153,13 @@ def common(g: Graph, first: int, second: int) -> Any:
     words, count = g.bits.shape[1], 0
     if words == 0 and _apart(g, first, second):
         return np.int64(0)
-    if words == 0 or words > 4 + degree(g, first) // 2 or g.mask < g.n:
+    if words == 0 or words > 4 + degree(g, first) // 2:
         return _intersect(g, first, second, np.int64(1))
+    lowest = g.rows[np.uint64(first), _LOWEST]
     for word in range(words):
         both = g.bits[np.uint64(first), word] & g.bits[np.uint64(second), word]
         while True:  # most words share one bit or none, and then there is no branch to guess
-            g.found[np.uint64(count)] = 64 * word + lowest_one(both | _TOP)
+            g.found[np.uint64(count)] = lowest + ((64 * word + lowest_one(both | _TOP) - lowest) & g.mask)
             count += both != 0
             both &= both - np.uint64(1)
             if not both:

@@ -28,7 +28,7 @@ from tiewise.sampling.constraints import row_degrees
 from tiewise.sampling.metropolis import log_odds
 from tiewise.sampling.sampler import Controls
 from tiewise.sampling.space import Space
-from tiewise.sampling.state import BACK, LONE, ChainState, can_add, is_free, stratum_of
+from tiewise.sampling.state import BACK, LONE, ChainState, can_add, stratum_of
 from tiewise.sampling.target import Target, is_finite
 
 _PAIR_COST = 0.5
@@ -53,6 +53,9 @@ class ControlSums(Record):
     chances: Floats
     expected: Floats
     """Each stratum's q, and the sum of q over the free pairs of each of the graph's rows."""
+    untied: Floats
+    tied: Floats
+    """For each row, the weights of its far pairs without a tie and with one, in the graph that is being summed."""
     stamps: Ints
     near: Ints
 
@@ -78,6 +81,8 @@ class PairControls(Controls):
             strata_along=along,
             chances=q,
             expected=_expected_degrees(space, q) if far else [],
+            untied=np.zeros(2 * space.net.n_nodes),
+            tied=np.zeros(2 * space.net.n_nodes),
             stamps=np.zeros(space.net.n_nodes),
             near=np.zeros(space.net.n_nodes),
         )
@@ -139,7 +144,7 @@ def _expected_degrees(space: Space, q: Vector) -> Vector:
 
 def sum_controls(c: ChainState, s: ControlSums, draw: int) -> None:
     """Add the present graph's controls to a row. Numba compiles this function."""
-    g = c.graph
+    g, f = c.graph, c.free
     for row in range(len(s.pairs)):
         tail, head = np.int64(s.pairs[row, 0]), np.int64(s.pairs[row, 1])
         if len(c.free.caps) == 0 or has(g, tail, head) or can_add(c, tail, head):
@@ -147,11 +152,13 @@ def sum_controls(c: ChainState, s: ControlSums, draw: int) -> None:
     if len(s.pairs):
         return
     for row in range(len(s.expected)):
-        _add_end(c, s, draw, row, 0, -s.expected[row])
+        s.untied[row], s.tied[row] = -s.expected[row], 0.0
     for i in range(g.n):
         s.stamps[i] = -1
     for i in range(g.n):
         s.stamps[i], near = i, 0
+        for place in range(f.list_starts[i], f.list_starts[i + 1]) if len(f.list_heads) else range(0, 0):
+            s.stamps[f.list_heads[place]] = i  # far pairs are summed only where the listed ones are not free
         for place in range(degree(g, i)):
             near = _gather(c, s, i, member(g, i, place), near)
         if g.back:
@@ -161,8 +168,12 @@ def sum_controls(c: ChainState, s: ControlSums, draw: int) -> None:
             for place in range(degree(g, i + g.back)):
                 near = _gather(c, s, i, member(g, i + g.back, place), near)
         for place in range(_gather(c, s, i, i, near)):
-            if is_free(c, i, np.int64(s.near[place])):
+            if stratum_of(c, i, np.int64(s.near[place])) >= 0:
                 _add_pair(c, s, draw, i, np.int64(s.near[place]), place < near)
+    for row in range(len(s.expected)):
+        _add_end(c, s, draw, row, np.int64(0), s.untied[row])
+        if s.tied[row]:
+            _add_end(c, s, draw, row, np.int64(1), s.tied[row])
 
 
 @inner
@@ -176,7 +187,7 @@ def _gather(c: ChainState, s: ControlSums, i: int, row: int, count: int) -> Any:
     return count
 
 
-@inline
+@inner
 def _add_end(c: ChainState, s: ControlSums, draw: int, row: int, tied: int, weight: float) -> None:
     """Add to the far sums the functions of one end: of its degree, and in a directed graph of its other degree."""
     g, out = c.graph, s.out[np.uint64(draw)]
@@ -197,10 +208,9 @@ def _add_pair(c: ChainState, s: ControlSums, draw: int, i: int, j: int, near: bo
         far = 0.0 if near else (1 - q) * exp(-extra)
         for k, value in enumerate((1.0, lone, along)):
             out[_NEAR_SUMS + k] += (q + far) * value
-        for row in (i, j + g.back):
-            _add_end(c, s, draw, row, 0, q)
-            if not near:
-                _add_end(c, s, draw, row, 1, far)
+        for row in (np.uint64(i), np.uint64(j + g.back)):
+            s.untied[row] += q
+            s.tied[row] += far
     if near:
         along += back * s.strata_along[stratum, BACK]
         for k in range(len(c.changes.values)):

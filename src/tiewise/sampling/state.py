@@ -95,7 +95,7 @@ def is_free(c: ChainState, i: int, j: int) -> bool:
 @inline
 def can_add(c: ChainState, i: int, j: int) -> bool:
     g, caps = c.graph, c.free.caps
-    if not is_free(c, i, j) or has(g, i, j):
+    if stratum_of(c, i, j) < 0 or has(g, i, j) or not is_free(c, i, j):
         return False
     return len(caps) == 0 or (degree(g, i) < caps[i] and degree(g, j + g.back) < caps[j + g.back])
 

@@ -33,7 +33,6 @@ class Tables:
 
     directed: bool
     groups: NDArray[np.int32]
-    span: int
     parts: list[tuple[Part, int]]
     """Each part, and its number of statistics."""
     places: NDArray[np.int32]
@@ -60,9 +59,6 @@ def tabulate(net: Network, parts: Sequence[Placed], products: Sequence[Product])
     scales = np.zeros((0, len(places)))
     if any(scale is not None or part.weights is not None for part, _, scale in parts):
         scales = np.hstack([multipliers(net, part, len(columns), scale) for part, columns, scale in parts])
-    span = net.n_nodes
-    if net.group is not None:
-        span = int((np.arange(span) - np.unique(groups, return_index=True)[1][groups]).max()) + 1
     sized, derived = [], list[tuple[Derivation, Tables]]()
     for key, alike in passes.items():
         if isinstance(key, Derivation):
@@ -72,7 +68,7 @@ def tabulate(net: Network, parts: Sequence[Placed], products: Sequence[Product])
             joined = _joined([part for part, _, _ in alike])
         sized.append((joined, sum(len(columns) for _, columns, _ in alike)))
     slots = np.array(places + [0] * len(products), np.int32)
-    return Tables(net.directed, groups, span, sized, slots, scales, pack(products, net.n_nodes), derived)
+    return Tables(net.directed, groups, sized, slots, scales, pack(products, net.n_nodes), derived)
 
 
 def multipliers(net: Network, part: Part, width: int, scale: Vector | None) -> NDArray[np.float64]:
@@ -148,7 +144,7 @@ class Link(Record):
 
 def new_graph(tables: Tables, expected: Pairs) -> Graph:
     """Return a graph without ties, which keeps the tables' derived graphs up as ties come and go."""
-    graph = empty_graph(len(tables.groups), tables.directed, expected, tables.span, len(tables.derived))
+    graph = empty_graph(len(tables.groups), tables.directed, expected, tables.groups, len(tables.derived))
     if links := [_new_link(*each, expected) for each in tables.derived]:
         graph.followers[:] = address(_follow, Graph, int, int), *(link.address for link in links)
         graph.keep(links)

@@ -133,7 +133,8 @@ def _timetable(plan: Plan, ties: Sequence[Pairs]) -> dict[str, Any]:
 def _lists(plan: Plan, ties: Sequence[Pairs], room: Sequence[Pairs]) -> Lists:
     n = plan.n_nodes
     start_ties, expected = (np.concatenate([pairs + k * n for k, pairs in enumerate(each)]) for each in (ties, room))
-    graph, start = (empty_graph(n * len(ties), True, expected, n - 1) for _ in range(2))
+    networks = np.arange(len(ties)).repeat(n)
+    graph, start = (empty_graph(len(networks), True, expected, networks) for _ in range(2))
     lists.add_ties(start, start_ties)
     # All nodes begin in one class, whose key is none of theirs.
     sizes, members = np.zeros(padded(n) + 2 * WIDTH), np.zeros(n + 1, np.int64)
