@@ -14,7 +14,7 @@ from tiewise.estimation.bridge import TOLERANCE
 from tiewise.models.ergm.api import ergm
 from tiewise.models.likelihood import LikelihoodFit
 from tiewise.models.logit import LogitFit
-from tiewise.models.random import Bernoulli
+from tiewise.models.random.bernoulli import Bernoulli
 from tiewise.models.wald import CoefficientTest
 from tiewise.results import Result, Summary, Table
 

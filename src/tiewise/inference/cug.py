@@ -20,7 +20,9 @@ from tiewise.measures.similarity import within_counts
 from tiewise.measures.values import ValuedTies
 from tiewise.models.base import Model, ValuedModel
 from tiewise.models.observed import observed_network, require_same_missing
-from tiewise.models.random import Bernoulli, Configuration, FixedDyads, FixedTies
+from tiewise.models.random.bernoulli import Bernoulli
+from tiewise.models.random.configuration import Configuration
+from tiewise.models.random.fixed import FixedDyads, FixedTies
 from tiewise.network import Network, analysable
 from tiewise.results import Result
 

@@ -16,7 +16,8 @@ from tiewise.errors import InputError
 from tiewise.limits import MAX_SHUFFLED_UNITS
 from tiewise.measures.values import ValuedTies
 from tiewise.models.base import Model, ValuedModel
-from tiewise.models.random import Configuration, FixedDyads, FixedTies
+from tiewise.models.random.configuration import Configuration
+from tiewise.models.random.fixed import FixedDyads, FixedTies
 from tiewise.network import Network
 from tiewise.network import pairs as sets
 from tiewise.results import Summary

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from tiewise.engine.arrays import Vector
-from tiewise.engine.compile import inline, inner
+from tiewise.engine.compile import inner
 from tiewise.engine.graph import degree, has, member
 from tiewise.engine.record import Floats, FloatTable, Ints, IntTable, Record
 from tiewise.engine.scientific import expit

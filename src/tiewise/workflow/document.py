@@ -9,7 +9,7 @@ from tiewise.display.blocks import Aside, Card, Figure, Plot
 from tiewise.display.sections import BANDS, Blocks, asides, bands_of, methods_section
 from tiewise.errors import some
 from tiewise.measures.blocks import within_table
-from tiewise.models.random import FixedTies
+from tiewise.models.random.fixed import FixedTies
 from tiewise.network import Network, Panel
 from tiewise.network.attributes import given_covariates
 from tiewise.network.settle import counted

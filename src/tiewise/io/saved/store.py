@@ -4,7 +4,6 @@ import io
 import json
 import zipfile
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -33,6 +32,8 @@ def save(result: Any, path: files.FilePath) -> None:
     ...     list(tw.load(f"{folder}/data.tiewise"))
     ['families']
     """
+    from importlib.metadata import version  # slow to import, and loading needs none
+
     encoder = Encoder()
     manifest = {
         "format": FORMAT,
