@@ -4,7 +4,6 @@ import os
 import time
 import timeit
 import warnings
-from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -13,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
-from benchmarks.chance import read
-from tiewise.results import Summary, Table
+from benchmarks.fitters import reference_network, show
+from tiewise.display.cells import number_text
 
 PEER = {
     "degree": lambda g, w: g.degree(),
@@ -27,6 +26,7 @@ PEER = {
     "clustering": lambda g, w: g.transitivity_local_undirected(),
     "constraint": lambda g, w: g.constraint(weights=w),
 }
+ALL = "all of these: one call / a call for each"
 QUADRATIC = ("betweenness", "closeness", "harmonic")
 
 
@@ -42,13 +42,11 @@ def compare(net):
         graph.es["strength"], graph.es["length"] = net.ties[net.valued].tolist(), (1 / net.ties[net.valued]).tolist()
     names = [name for name in PEER if net.n_nodes < 10_000 or name not in QUADRATIC]
     options = {"values": bool(net.valued), "threads": 1}
-    ours = {name: milliseconds(tw.centrality, net, name, **options) for name in names}
+    unweighted = {"clustering": {"values": False}}  # as igraph's is
+    ours = {name: milliseconds(tw.centrality, net, name, **options | unweighted.get(name, {})) for name in names}
     theirs = {name: milliseconds(PEER[name], graph, net.valued and "strength") for name in names}
-    ours["all of these"], theirs["all of these"] = (
-        milliseconds(tw.centrality, net, names, **options),
-        sum(theirs.values()),
-    )
-    return {name: f"{ours[name]:,.2f} / {theirs[name]:,.2f}" for name in ours}
+    ours[ALL], theirs[ALL] = milliseconds(tw.centrality, net, names, **options), sum(theirs.values())
+    return {name: f"{number_text(ours[name], 0)} / {number_text(theirs[name], 0)}" for name in ours}
 
 
 def main():
@@ -56,12 +54,12 @@ def main():
     rng = np.random.default_rng(1)
     ties = tw.Bernoulli(1500, 0.005, directed=True).sample(seed=1)[0].ties
     networks = {
-        "Caltech": read(Path(__file__).resolve().parents[2] / "shared" / "data" / "caltech", False),
+        "Caltech": reference_network("caltech"),
         "Directed, valued": tw.Network.from_ties(ties.assign(value=rng.integers(1, 6, len(ties))), directed=True),
-        "100,000 nodes": tw.Configuration(np.minimum(2 * rng.zipf(2.2, 100_000), 200)).sample(seed=1)[0],
+        "Skewed degrees": tw.Configuration(np.minimum(2 * rng.zipf(2.2, 100_000), 200)).sample(seed=1)[0],
     }
-    table = pd.DataFrame({name: compare(net) for name, net in networks.items()})
-    print(tw.render(Summary("Milliseconds: tiewise / igraph", [Table(table)]), "markdown"))
+    columns = {f"{name}: {net.n_nodes:,} nodes, {net.n_ties:,} ties": compare(net) for name, net in networks.items()}
+    show("Milliseconds of CPU time: tiewise / igraph", pd.DataFrame(columns).T)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,16 @@
 """Time the tests, measures and random graphs beside sna, igraph and NetworKit, each on one core.
 
-python -m benchmarks.chance [peers] [scale] [--data ../shared/data] [--seed 1]
+python -m benchmarks.chance [peers] [scale] [--seed 1]
 
 sna is run through the ``Rscript`` on the path, and skipped without it.
 """
 
 import argparse
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
@@ -22,13 +19,14 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
+from benchmarks.fitters import alone, reference_network, show
 from tiewise.measures.graph import EdgeList
 from tiewise.measures.paths import distance_counts
 from tiewise.network.pairs import canonical, contains
-from tiewise.results import Summary, Table
 
 LAW = "edges + nodematch('office') + nodematch('gender') + absdiff('age')"
 MILLION = 1_000_000
+LISTS = "We make an array of ties; NetworKit makes adjacency lists"
 
 
 def best(work, times=5):
@@ -39,10 +37,6 @@ def best(work, times=5):
         work()
         seconds.append(time.process_time() - start)
     return min(seconds[1:])
-
-
-def read(folder, directed):
-    return tw.Network.from_ties(pd.read_csv(folder / "edges.csv"), pd.read_csv(folder / "nodes.csv"), directed=directed)
 
 
 def sna_seconds(caltech, law):
@@ -59,13 +53,14 @@ def sna_seconds(caltech, law):
     return [1000 * float(word) for word in printed.split()]
 
 
-def peers(data, seed):
+def peers(seed):
     import igraph
     import networkit
 
     networkit.setNumberOfThreads(1)
     networkit.setSeed(seed, False)
-    caltech, law, one = read(data / "caltech", False), read(data / "law_friends", True), {"seed": seed, "threads": 1}
+    caltech, law = reference_network("caltech"), reference_network("law_friends")
+    same_dorm, one = caltech.numbers("dorm")[:, None] == caltech.numbers("dorm"), {"seed": seed, "threads": 1}
     n, m, ties = caltech.n_nodes, caltech.n_ties, caltech.pairs.tolist()
     arcs = tw.Network.from_ties([*ties, *(tie[::-1] for tie in ties[::2])], directed=True)
     graph, digraph = igraph.Graph(n, ties), igraph.Graph(n, arcs.pairs.tolist(), directed=True)
@@ -78,48 +73,69 @@ def peers(data, seed):
 
     sna, makers = sna_seconds(caltech, law), networkit.generators
     rows = {
+        "QAP correlation with the same dorm, Caltech, 1,000 draws": (
+            ("sna qaptest", sna[0]),
+            best(lambda: tw.qap_correlation(caltech, same_dorm * 1.0, draws=1000, **one)),
+            "",
+        ),
         "Dorm homophily test, Caltech, 1,000 draws": (
-            ("sna", sna[0]),
+            ("sna qaptest", sna[0]),
             best(lambda: tw.homophily_test(caltech, "dorm", draws=1000, **one)),
+            "We shuffle the attribute and visit the ties; sna shuffles the matrix of pairs",
         ),
-        "Linear QAP, law firm, 1,000 draws": (
-            ("sna", sna[1]),
+        "Linear QAP, law firm, 3 predictors, 1,000 draws": (
+            ("sna netlm", sna[1]),
             best(lambda: tw.qap(law, LAW, family="gaussian", **one)),
+            "We update a robust t; sna refits each draw, and permutes for the intercept too",
         ),
-        "Logistic QAP, law firm, 1,000 draws": (("sna", sna[2]), best(lambda: tw.qap(law, LAW, **one))),
+        "Logistic QAP, the same": (
+            ("sna netlogit", sna[2]),
+            best(lambda: tw.qap(law, LAW, **one)),
+            "We use a score statistic; sna refits each draw, and permutes for the intercept too",
+        ),
         "Degree-preserving draw, Caltech": (
-            ("NetworKit", best(curveball)),
+            ("NetworKit GlobalCurveball, 20 rounds", best(curveball)),
             best(lambda: tw.Configuration.fit(caltech).sample(20, **one)) / 20,
+            "Another chain. Ours is the mean of 20 draws, with its pilot",
         ),
         "G(n, m) draw and its transitivity, Caltech": (
             ("igraph", best(lambda: igraph.Graph.Erdos_Renyi(n, m=m).transitivity_undirected(), 50)),
             best(lambda: tw.cug_test(caltech, "transitivity", "ties", draws=200, **one)) / 200,
+            "Ours is the mean of 200 draws, and builds no network for one",
         ),
         "Distance distribution, Caltech": (
             ("igraph", best(graph.path_length_hist)),
             best(lambda: distance_counts(EdgeList.of(caltech))),
+            "",
         ),
-        "Directed triad census, Caltech": (
+        "Triad census, Caltech with half its ties one-way": (
             ("igraph", best(digraph.triad_census)),
             best(lambda: tw.triad_census(arcs)),
+            "",
         ),
-        "G(n, p), 1,000,000 nodes": (
+        "G(n, p), 1,000,000 nodes, mean degree 10": (
             ("NetworKit", best(makers.ErdosRenyiGenerator(MILLION, 1e-5).generate, 3)),
             best(lambda: tw.Bernoulli(MILLION, 1e-5).sample(**one)),
+            LISTS,
         ),
-        "Small world, 1,000,000 nodes, p = 0.1": (
+        "Small world, 1,000,000 nodes, k = 10, p = 0.1": (
             ("NetworKit", best(makers.WattsStrogatzGenerator(MILLION, 5, 0.1).generate, 3)),
             best(lambda: tw.SmallWorld(MILLION, 10, 0.1).sample(**one)),
+            LISTS,
         ),
     }
-    table = [[peer, 1000 * theirs, 1000 * ours, theirs / ours] for (peer, theirs), ours in rows.values()]
-    yield "Beside the peers", pd.DataFrame(table, list(rows), ["peer", "peer ms", "tiewise ms", "ratio"])
+    table = {
+        work: {"peer": peer, "peer, ms": 1000 * theirs, "tiewise, ms": 1000 * ours, "ratio": theirs / ours}
+        | {"where the work differs": differs}
+        for work, ((peer, theirs), ours, differs) in rows.items()
+    }
+    show("Beside the peers", table, [None, ",.1f", ",.2f", ",.1f"])
     kept = {
         "NetworKit, 20 rounds": [canonical(list(curveball().iterEdges()), False) for _ in range(40)],
         "tiewise": [tw.Configuration.fit(caltech).sample(seed=seed + k)[0].pairs for k in range(40)],
     }
     counts = pd.DataFrame({name: [contains(caltech.pairs, x).sum() for x in drawn] for name, drawn in kept.items()})
-    yield "Caltech's ties that are still there after one draw", counts.agg(["mean", "sem"]).T
+    show("Caltech's ties that are still there after one draw, in 40 draws", counts.agg(["mean", "sem"]), [",.0f"] * 2)
 
 
 def _large(n, seed):
@@ -143,26 +159,22 @@ def _timed(name, n, seed):
     WORK[name](_large(500, seed), one)
     net, start = _large(n, seed), time.process_time()
     WORK[name](net, one)
-    return f"{time.process_time() - start:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB"
+    return {"seconds": time.process_time() - start}
 
 
-def scale(data, seed):
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        table = {f"{MILLION:,} nodes": {name: pool.submit(_timed, name, MILLION, seed).result() for name in WORK}}
-    yield "Time, and the peak memory of the whole process, at mean degree 6", pd.DataFrame(table)
+def scale(seed):
+    found = {name: alone(_timed, name, MILLION, seed) for name in WORK}
+    rows = {name: {"seconds": each["seconds"], "peak memory, MB": each["MB"]} for name, each in found.items()}
+    show(f"A small world of {MILLION:,} nodes and mean degree 6", rows, [".1f", ",.0f"])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="peers, scale or, by default, both")
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
+    parser.add_argument("parts", nargs="*", default=["peers", "scale"], help="peers, scale or, by default, both")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for part in (scale, peers):
-        for title, frame in (
-            part(options.data, options.seed) if part.__name__ in (options.parts or [part.__name__]) else ()
-        ):
-            print(tw.render(Summary(title, [Table(frame)]), "markdown"), end="\n\n", flush=True)
+    for part in options.parts:
+        {"peers": peers, "scale": scale}[part](options.seed)
 
 
 if __name__ == "__main__":

@@ -22,10 +22,22 @@ def _classrooms(fitter):
     net = tw.ERGM(pupils, CLASSROOM, truth).sample(1, seed=1)[0]
     tw.ergm(net.split()[0], CLASSROOM, seed=1).compute_loglik()  # compiles
     fit, seconds = timed(lambda: fitter(net, CLASSROOM, seed=1))
-    row = {"ties": net.n_ties, "seconds": seconds, "gap from truth, SE": (abs(fit.coef - truth) / fit.se).max()}
-    return row | ({"log-likelihood, seconds": timed(fit.compute_loglik)[1]} if fitter is tw.ergm else {})
+    row = {
+        "ties": net.n_ties,
+        "seconds": seconds,
+        "log-likelihood, seconds more": timed(fit.compute_loglik)[1] if fitter is tw.ergm else None,
+        "largest gap from the truth, standard errors": (abs(fit.coef - truth) / fit.se).max(),
+    }
+    return {"row": row}
+
+
+def main():
+    rows = {}
+    for name, fitter in {"One model": tw.ergm, "One fit each, pooled": tw.ergm_by_group}.items():
+        found = alone(_classrooms, fitter)
+        rows[name] = found["row"] | {"peak memory, MB": found["MB"]}
+    show("100 classrooms of 25", rows, [",d", ".1f", ".1f", ".1f", ",d"])
 
 
 if __name__ == "__main__":
-    fitters = {"one model": tw.ergm, "one fit each, pooled": tw.ergm_by_group}
-    show("100 classrooms of 25", {name: alone(_classrooms, fitter) for name, fitter in fitters.items()})
+    main()

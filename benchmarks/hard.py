@@ -29,46 +29,63 @@ def ergmx_draws(fit, start, tapered, count):
     return ergmx.simulate(as_igraph(start), formula, coef, count, seed=1, output="stats", **steps)[:, : len(fit.coef)]
 
 
-def run(name, seed):
+def fitted(name, seed):
+    """Return the fit, with a taper if it has none without, and the row on how it went."""
     net, formula = reference_case(name)
-    for taper in (False, True):
-        start = time.perf_counter()
+    row = {"nodes": net.n_nodes, "ties": net.n_ties, "without a taper": "converges", "seconds": None}
+    row |= {"with one": "", "seconds, tapered": None}
+    for taper, outcome, seconds in [(False, "without a taper", "seconds"), (True, "with one", "seconds, tapered")]:
+        fit, start = None, time.perf_counter()
         try:
-            fit = tw.ergm(net, formula, taper=taper, seed=seed)
-            break
-        except tw.DegenerateModelError as problem:
-            print(f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s: {problem}\n", flush=True)
-    else:
-        return
-    title, drawn = f"{name}, taper={taper}, {time.perf_counter() - start:.0f} s", fit.sample(DRAWS, seed=seed + 1)
-    table = fit.to_frame().join(fit.diagnostics).drop(columns=["meaning", "p"])
-    ours = np.array([tw.statistics(each, formula) for each in drawn])
+            fit, row[outcome] = tw.ergm(net, formula, taper=taper, seed=seed), "converges"
+        except tw.EstimationError as problem:
+            row[outcome] = type(problem).__name__
+            print(f"{name}, taper={taper}: {problem}\n", flush=True)
+        row[seconds] = time.perf_counter() - start
+        if fit is not None:
+            return fit, row | {"largest MC error / se": (fit.mc_error / fit.se).max()}
+    return None, row
+
+
+def t_ratios(fit, seed):
+    """Return, for each sampler, how far its fresh draws lie from the data in standard deviations."""
+    drawn = fit.sample(DRAWS, seed=seed + 1)
+    ours = np.array([tw.statistics(each, fit.formula) for each in drawn])
     samples = {
-        "our draws": ours,
-        "ergmx's from one of ours": ergmx_draws(fit, drawn[-1], taper, DRAWS),
-        "ergmx's from the data": ergmx_draws(fit, net, taper, DRAWS // 4),
+        "ours": ours,
+        "ergmx's, from one of ours": ergmx_draws(fit, drawn[-1], fit.tapered, DRAWS),
+        "ergmx's, from the data": ergmx_draws(fit, fit.network, fit.tapered, DRAWS // 4),
     }
     for sampler, values in samples.items():
-        table[f"t-ratio of {sampler}"] = (values.mean(axis=0) - fit.observed) / ours.std(axis=0)
-        table[f"its error, {sampler}"] = variance_of_mean(values[None]) ** 0.5 / ours.std(axis=0)
-    show(title, table.T)
-    if taper:
-        without_taper(fit)
+        ratios = ((values.mean(axis=0) - fit.observed) / ours.std(axis=0)).abs()
+        errors, worst = variance_of_mean(values[None]) ** 0.5 / ours.std(axis=0), ratios.argmax()
+        row = {"draws": len(values), "largest t-ratio": ratios.max(), "its error": errors[worst]}
+        yield sampler, row | {"next largest": ratios.nlargest(2).iloc[-1], "statistic of the largest": ratios.idxmax()}
 
 
 def without_taper(fit):
-    """Print what the tapered fit's coefficients give on their own. The empty graph has the weight 1."""
+    """Return what the tapered fit's coefficients give on their own. The empty graph has the weight 1."""
     net, (loglik, error) = fit.network, fit.compute_loglik(3)
-    print(f"The graphs near the data weigh exp({fit.coef @ fit.observed - loglik:.0f} +- {error:.1f}) in all.\n")
+    row = {"log of the weight of all graphs near the data": fit.coef @ fit.observed - loglik, "its error": error}
     for where, start in {"the data": net, "no ties": net.with_pairs(net.pairs[:0])}.items():
-        counts, ends = np.histogram(ergmx_draws(fit, start, False, DRAWS // 4)[:, 0])
-        print(f"ergmx's untapered draws from {where}: {counts} with ties between {ends.round()}.\n", flush=True)
+        deciles = np.quantile(ergmx_draws(fit, start, False, DRAWS // 4)[:, 0], [0.1, 0.3, 0.5, 0.7, 0.9])
+        row[f"ties of ergmx's draws from {where}: odd deciles"] = "; ".join(f"{x:,.0f}" for x in deciles)
+    return row
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=["law-friends", "caltech"])
     parser.add_argument("--seed", type=int, default=1)
     asked = parser.parse_args()
-    for case in asked.cases:
-        run(case, asked.seed)
+    found = {name: fitted(name, asked.seed) for name in asked.cases}
+    show("Fits", {name: row for name, (_, row) in found.items()}, [",d", ",d", None, ".1f", None, ".1f", ".3f"])
+    fits = {name: fit for name, (fit, _) in found.items() if fit is not None}
+    ratios = {f"{name}, {by}": row for name, fit in fits.items() for by, row in t_ratios(fit, asked.seed)}
+    show("Fresh draws at the estimate", ratios, ["d", ".2f", ".2f", ".2f"])
+    untapered = {name: without_taper(fit) for name, fit in fits.items() if fit.tapered}
+    show("The same coefficients without the taper", untapered, [".0f", ".1f"])
+
+
+if __name__ == "__main__":
+    main()

@@ -7,11 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import pandas as pd
-
 import tiewise as tw
-from benchmarks.fitters import SHARED
-from tiewise.results import Summary, Table
+from benchmarks.fitters import SHARED, show
 
 SCHOOL = "edges + nodematch('Grade') + nodematch('Race') + nodematch('Sex')"
 FORMULAS = [SCHOOL, f"{SCHOOL} + gwesp(0.25, fixed=TRUE)"]
@@ -32,10 +29,10 @@ def library(net, formulas, folder):
     for fit in fits:
         fit.compute_loglik(threads=1)
     steps = {
-        "report": lambda: tw.report(fits, folder / "report.html", seed=1, threads=1),
-        "report without checks": lambda: tw.report(fits, folder / "report.html", gof=False, threads=1),
+        "Report": lambda: tw.report(fits, folder / "report.html", seed=1, threads=1),
+        "With gof=False": lambda: tw.report(fits, folder / "report.html", gof=False, threads=1),
         "Word table": lambda: tw.table(fits, digits=2).write(folder / "table.docx"),
-        "figure": lambda: net.plot(color="Grade", size="degree", width="double", path=folder / "figure.pdf"),
+        "Figure as PDF": lambda: net.plot(color="Grade", size="degree", width="double", path=folder / "figure.pdf"),
     }
     return {name: seconds(step) for name, step in steps.items()}
 
@@ -47,7 +44,7 @@ def command(name, folder):
     subprocess.run(
         [sys.executable, "-m", "tiewise", "fit", ties, *terms, *options], cwd=folder, check=True, capture_output=True
     )
-    return {"tiewise fit --html": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before}
+    return {"tiewise fit --html, whole process": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before}
 
 
 def main():
@@ -58,12 +55,11 @@ def main():
         folder = Path(name)
         library(nets["mesa"], FORMULAS, folder)  # compiles, and loads the fonts
         rows = {
-            f"{key}, {net.n_nodes:,} nodes": library(net, FORMULAS, folder) | command(key, folder)
+            f"{key.capitalize()}, {net.n_nodes:,} nodes": library(net, FORMULAS, folder) | command(key, folder)
             for key, net in nets.items()
         }
-        rows["small world, 20,000 nodes"] = library(ring, ["edges", "edges + nodematch('Grade')"], folder)
-    frame = pd.DataFrame.from_dict(rows, "index")
-    print(tw.render(Summary("", [Table(frame, formats=dict.fromkeys(frame, ".2f"))]), "markdown"))
+        rows["A small world, 20,000 nodes"] = library(ring, ["edges", "edges + nodematch('Grade')"], folder)
+    show("CPU seconds on one thread", rows, [".2f"] * 5)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,8 @@ def main():
         rows[name] = measure(net, question, options.seed)
         print(name, rows[name], file=sys.stderr, flush=True)
     frame = pd.DataFrame.from_dict(rows, "index").rename_axis("network").fillna("")
-    totals = f"The judge passes {(frame.judge == 'fits').sum()}. The median time is {frame.seconds.median():.1f} s."
+    judge, own = ((frame[column] == "fits").sum() for column in ("judge", "own checks"))
+    totals = f"The judge passes {judge}, and our own checks {own}. The median time is {frame.seconds.median():.1f} s."
     print(tw.render(Summary("", [Table(frame, formats={"seconds": ".1f"}), totals]), "markdown"))
 
 
