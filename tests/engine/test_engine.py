@@ -28,19 +28,22 @@ def toggle_and_compare(g, pairs, out):
             out[row, 2] += g.found[place]
 
 
-@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([12, 700, 100_000]))
-def test_graph_state_follows_a_matrix(seed, directed, n):
-    rng = np.random.default_rng(seed)
-    nodes = rng.choice(n, 12, replace=False)
+@given(
+    st.integers(0, 10**6), st.booleans(), st.sampled_from([(12, 12), (700, 700), (700, 30), (700, 100), (10**5,) * 2])
+)
+def test_graph_state_follows_a_matrix(seed, directed, sizes):
+    rng, (n, group) = np.random.default_rng(seed), sizes
+    nodes = rng.choice(group, 12, replace=False) + group * rng.integers(n // group)
     picks = np.array([rng.choice(12, 2, replace=False) for _ in range(200)])
-    state, found = graph.empty_graph(n, directed, np.empty((0, 2), np.int32)), np.zeros((200, 3), np.int64)
+    state = graph.empty_graph(n, directed, np.empty((0, 2), np.int32), np.arange(n) // group)
+    found = np.zeros((200, 3), np.int64)
     toggle_and_compare(state, nodes[picks], found)
     y = np.zeros((12, 12), int)
     for (i, j), row in zip(picks, found, strict=True):
         y[i, j] ^= 1
         y[j, i] ^= not directed
         assert row.tolist() == [y[i].sum(), y[i] @ y[:, j], (y[i] * y[:, j]) @ nodes]
-    assert (state.bits.size > 0) == (n < 100_000)
+    assert (state.bits.size > 0) == (group < 100_000)
 
 
 @kernel

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from enumeration import agrees, all_graphs, key, statistics, tiny, with_sparse_covariate
+from scipy.signal import lfilter
 from scipy.special import softmax
 from scipy.stats import chi2
 from shared_data import network
@@ -17,7 +18,7 @@ from tiewise.sampling.chain import GraphChain
 from tiewise.sampling.constraints import Constraints, read_constraints
 from tiewise.sampling.graphs import GraphSampler
 from tiewise.sampling.proposals import fringe
-from tiewise.sampling.series import variance_of_mean, without_controls
+from tiewise.sampling.series import correlation_time, variance_of_mean, without_controls
 from tiewise.sampling.target import Target
 from tiewise.terms.design import build
 
@@ -232,3 +233,12 @@ def test_controls_have_mean_zero_and_lower_the_error(name, formula, theta, const
     plain = series[:, :-1] @ along
     errors = variance_of_mean(np.column_stack([plain, without_controls(plain, values)])[None])
     assert errors[1] < errors[0] / 1.5
+
+
+@pytest.mark.parametrize(("length", "memory"), [(5, 0.5), (33, 0), (64, 0.9), (1001, 0.99)])
+def test_the_correlation_time_follows_geyers_formula(length, memory):
+    series = 1000 + lfilter([1], [1, -memory], np.random.default_rng(length).normal(size=(3, length, 2)), axis=1)
+    for x, found in zip((series - series.mean(axis=(0, 1))).T, correlation_time(series), strict=True):
+        products = np.array([(x[: length - lag] * x[lag:]).sum() for lag in range(length // 2 * 2)])
+        pairs = np.minimum.accumulate(products.reshape(-1, 2).sum(axis=1)).clip(0)
+        assert found == pytest.approx(max(2 * pairs.sum() / products[0] - 1, 1))

@@ -10,6 +10,8 @@ from scipy.stats import pearsonr
 from shared_data import shared
 
 import tiewise as tw
+from tiewise.workflow.effort import Effort
+from tiewise.workflow.specification import supple_closure
 
 
 @pytest.mark.parametrize("name", ["active_group", "popular_score", "sociable_actors", "shared_office", "near_desks"])
@@ -112,3 +114,17 @@ def test_popularity_is_tested_where_a_category_has_no_tie_inside():
     net, asked, _ = GENERATORS["active_group"](46)
     assert not (net.node_table["group"].to_numpy()[net.pairs] == "b").all(axis=1).any()
     assert verdicts(net, asked, 1)[1]["popularity"].test == "Wald"
+
+
+def test_a_search_that_affords_one_model_gives_the_first_partner_its_own_weight(monkeypatch):
+    """Triangles that seldom share a tie: a model with one term of closure puts far too many ties in several."""
+    rng = np.random.default_rng(1)
+    pairs, triples = rng.integers(400, size=(400, 2)), rng.integers(400, size=(80, 3))
+    ties = np.vstack([pairs, triples[:, :2], triples[:, 1:], triples[:, ::2]])
+    net = tw.Network.empty(400, directed=False).with_pairs(np.unique(np.sort(ties[np.diff(ties)[:, 0] != 0]), axis=0))
+    monkeypatch.setattr(Effort, "affords_one_model", True)
+    study = tw.study(net, seed=1, draws=99)
+    assert study.candidates["formula"].iloc[0] == "gwesp(0, fixed=TRUE) + gwesp(log(2), fixed=TRUE)"
+    assert study.candidates["fits"].iloc[0]
+    assert study.to_frame()["outcome"].to_dict() == {"transitivity": "supported", "popularity": "undecided"}
+    assert len(supple_closure(net.with_pairs(np.array([[0, 1], [0, 2], [1, 2], [2, 3]])), 0.5)) == 1

@@ -66,7 +66,7 @@ class Strata:
 
     def log_odds(self, theta: NDArray[np.float64], reciprocal: bool) -> NDArray[np.float64]:
         """Return each stratum's log-odds of a lone tie, or what a tie back adds to them."""
-        return (theta[self.places] * self.values) @ (self.reciprocal == reciprocal)
+        return self.both_log_odds(theta)[:, int(reciprocal)]
 
 
 def sort_pairs(design: Design, blocks: Sequence[Product], most: int) -> Strata:
