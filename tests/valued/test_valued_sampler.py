@@ -16,7 +16,7 @@ from tiewise.models.ergm.valued.posing import margins_of
 from tiewise.models.ergm.valued.reference import read_reference
 from tiewise.models.ergm.valued.sampler import ValuedSampler
 from tiewise.network.pairs import contains
-from tiewise.sampling.series import variance_of_mean
+from tiewise.sampling.series import correlation_time, variance_of_mean
 from tiewise.sampling.target import Target
 
 GWESP = "Thresholds(~gwesp(0.5, fixed=TRUE))"
@@ -69,6 +69,9 @@ def agree(net, terms, reference, target, statistics, log_weights, constraints=No
             range(4),
             {"sum": -1.4, "mutual": 1, "cyclicalweights('min', 'sum', 'geomean')": 0.4},
         ),
+        ("undirected", 3, "Geometric", range(90), {"sum": -1.0, "nonzero": -2.5, "transitiveweights": 0.85}),
+        ("directed", 2, "Poisson", range(40), {"sum": -0.2, "nonzero": -5, "mutual": 3.3}),
+        ("directed", 3, "Binomial(5)", range(6), {"sum": -2, "nonzero": -2, "mutual": 2, "transitiveweights": 1}),
         ("two-mode", 5, "Binomial(2)", range(3), {"sum": -1, "B(~cycle(4), 'nonzero')": 0.7}),
     ],
 )
@@ -86,6 +89,25 @@ def test_strong_mutual_ties_form_quickly_in_a_sparse_network():
     margins = margins_of(net, "sum + nonzero + mutual", read_reference("Poisson"), None, 10)
     sampler = ValuedSampler(margins, margins.space, theta)
     assert sampler.chain(Target(theta), sampler.start, stream(1)).run(1, 400_000)[0, 2] == pytest.approx(expected, 0.1)
+
+
+def test_strong_triangles_come_and_go_quickly_in_a_sparse_network():
+    """Moved one tie at a time, they stay for 15 to 30 sweeps."""
+    nodes, formula = tw.Network.empty(2000, directed=False), "sum + nonzero + transitiveweights"
+    drawing = tw.ValuedERGM(nodes, formula, [-0.74, -5.87, 0.5], "Geometric").distribution
+    chain = drawing.sampler.chain(drawing.target, drawing.sampler.start, stream(1))
+    series = chain.run(250, drawing.sampler.sweep)[20:, 2:3]
+    assert series.mean() > 300
+    assert correlation_time(series[None]) < 6
+
+
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(("kind", "n"), [("directed", 3), ("undirected", 4)])
+def test_chain_draws_what_non_respondents_send(kind, n, given):
+    net = tiny(kind, n, [2, 1, 1, 0, 3]).mark(nonrespondents=[1], missing=[(2, 3)])
+    model = {"sum": -1.2, "nodematch('g')": 0.4, "transitiveweights": 0.6} | ({"mutual": 0.7} if net.directed else {})
+    exact = enumerated(net, model, "Binomial(3)", range(4), net.missing if given else None)[1:]
+    agree(net, model, "Binomial(3)", Target(np.array([*model.values()])), *exact, given=given)
 
 
 def test_chain_heeds_masks_tapers_and_a_full_hash_table(monkeypatch):
@@ -188,3 +210,16 @@ def test_predictions_are_conditional_on_the_other_pairs():
 
 def example_net():
     return tiny("undirected", 9, [3, 0, 1, 0, 0, 2, 0, 5, 0, 0, 1])
+
+
+def test_chain_finds_the_pairs_of_a_sparse_covariate():
+    n, theta = 1000, np.array([-7.0, 6.5, 0.0])
+    ring = tw.Network.from_ties([(k, (k + 1) % n) for k in range(n)], directed=True)
+    net = ring.with_values(ring.pairs, np.ones(n)).with_covariates(ring=ring)
+    margins = margins_of(net, "sum + edgecov('ring') + mutual", read_reference("Poisson"), None, 10)
+    sampler = ValuedSampler(margins, margins.space, theta * [1, 0, 0])
+    series = sampler.chain(Target(theta), sampler.start, stream(1)).run(400, sampler.sweep)[20:]
+    assert len(margins.space.marked) == n
+    assert series[:, :2].mean(axis=0) == pytest.approx(
+        n * np.exp(-0.5) + np.array([n * (n - 2) * np.exp(-7), 0]), 0.015
+    )

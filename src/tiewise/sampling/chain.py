@@ -53,7 +53,7 @@ class GraphChain(Chain):
             rng=self.rng,
             counters=[clock, len(ties), 0, place, int(self.rng[1]) % 2, 0],
             ties=room,
-            queue=np.zeros((4 * AHEAD * (space.net.n_nodes >= _LARGE_NODES), 2)),
+            queue=empty_queue(space.net.n_nodes),
             fixed=len(space.fixed_ties),
             fewest=self.bounds[0],
             most=self.bounds[1],
@@ -94,10 +94,14 @@ class GraphChain(Chain):
         while done < count and not self.ran_away:
             progress.check()
             c = self.compiled
-            done = _run(c, self._steps, self._own.address, out, done, interval, *measure)
+            done = run_slice(c, self._steps, self._own.address, out, done, interval, TIES, measure)
             if self.ran_away and c.fewest <= len(self.ties) <= c.most:  # it only needs more room
                 self._load(self.ties, c.counters[CLOCK])
         return out[:done]
+
+
+def empty_queue(n_nodes: int) -> Pairs:
+    return np.zeros((4 * AHEAD * (n_nodes >= _LARGE_NODES), 2), np.int32)
 
 
 def free_pairs(space: Space) -> dict[str, Any]:
@@ -125,11 +129,14 @@ def _stratum_terms(space: Space, target: Target) -> StratumTerms:
 
 
 @kernel
-def _run(
-    c: ChainState, steps: int, own: int, out: Vector, done: int, interval: int, measure: int, sums: int, every: int
+def run_slice(
+    c: ChainState, steps: int, own: int, out: Vector, done: int, interval: int, size: int, measuring: Any
 ) -> int:
-    """Go on for one slice, and return the rows that are done. At every so many, call any ``measure`` with its sums."""
-    statistics, pause = c.target.statistics, c.counters[CLOCK] + _SLICE
+    """Go on for one slice, and return the rows that are done. Each ends with the counter of the ``size``.
+
+    ``measuring`` has a function or 0, its sums, and at every how many rows to call it.
+    """
+    (measure, sums, every), statistics, pause = measuring, c.target.statistics, c.counters[CLOCK] + _SLICE
     while done < len(out) and c.counters[CLOCK] < pause:
         due = (done + 1) * interval
         call(steps, (c, own, min(due, pause)))
@@ -139,7 +146,7 @@ def _run(
         if c.counters[CLOCK] >= due:
             for k in range(len(statistics)):
                 out[done, k] = statistics[k]
-            out[done, len(statistics)] = c.counters[TIES]
+            out[done, len(statistics)] = c.counters[size]
             done += 1
             if measure and done % every == 0:
                 call(measure, (c, sums, done // every - 1))

@@ -57,36 +57,41 @@ class CandidateProposal(Proposal):
     @cached_property
     def candidates(self) -> CandidatePairs:
         """No chain writes to them, so all share them."""
-        space, strata, theta = self.space, self.space.strata, self.target.theta
-        if space not in _LAYOUTS:
-            marked = space.marked[space.is_free(space.marked)]
-            _LAYOUTS[space] = marked, *space.sparse_entries(marked), *_spans(space, marked)
-        marked, places, values, spans, span_strata, sizes = _LAYOUTS[space]
-        lone = strata.log_odds(theta, False)
-        own = lone[strata.of(marked)] + (theta[places] * values).sum(axis=1)
-        chances = _tie_chances(
-            np.append(lone, own), np.append(space.sizes, np.ones(len(own))), len(space.free_ties) + 1
-        )
-        totals = np.cumsum(chances[span_strata] * sizes)
-        total, marks = totals[-1], 4 * len(totals) + 256
-        totals = totals / total
-        closed, returned = space.structure
-        # The shares follow the data, by curves that mixed fastest on real networks.
-        closing = min(0.7 * closed**0.5, 1.2 * closed) * (1 - 0.4 * returned)
-        return CandidatePairs(
-            closing=closing,
-            by_degree=closing / (np.arange(space.net.n_nodes) - (not space.net.directed)).clip(1),
-            returning=0.4 * returned,
-            chances=chances[: len(lone)] / total,
-            members=strata.members,
-            spans=spans,
-            totals=totals,
-            guide=np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
-            mark_starts=np.searchsorted(marked[:, 0], np.arange(space.net.n_nodes + 1 if len(marked) else 0)),
-            mark_heads=marked[:, 1],
-            mark_chances=chances[len(lone) :] / total,
-            lagging=self.lagging,
-        )
+        space, theta = self.space, self.target.theta
+        return candidate_pairs(space, space.strata.log_odds(theta, False), theta, space.structure, self.lagging)
+
+
+def candidate_pairs(
+    space: Space, lone: Vector, theta: Vector, structure: tuple[float, float], lagging: bool = False
+) -> CandidatePairs:
+    """Lay out candidates by the strata's log-odds of a ``lone`` tie, and by what ``theta`` adds for marked pairs."""
+    strata = space.strata
+    if space not in _LAYOUTS:
+        marked = space.marked[space.is_free(space.marked)]
+        _LAYOUTS[space] = marked, *space.sparse_entries(marked), *_spans(space, marked)
+    marked, places, values, spans, span_strata, sizes = _LAYOUTS[space]
+    own = lone[strata.of(marked)] + (theta[places] * values).sum(axis=1)
+    chances = _tie_chances(np.append(lone, own), np.append(space.sizes, np.ones(len(own))), len(space.free_ties) + 1)
+    totals = np.cumsum(chances[span_strata] * sizes)
+    total, marks = totals[-1], 4 * len(totals) + 256
+    totals = totals / total
+    closed, returned = structure
+    # The shares follow the data, by curves that mixed fastest on real networks.
+    closing = min(0.7 * closed**0.5, 1.2 * closed) * (1 - 0.4 * returned)
+    return CandidatePairs(
+        closing=closing,
+        by_degree=closing / (np.arange(space.net.n_nodes) - (not space.net.directed)).clip(1),
+        returning=0.4 * returned,
+        chances=chances[: len(lone)] / total,
+        members=strata.members,
+        spans=spans,
+        totals=totals,
+        guide=np.searchsorted(totals, np.arange(marks) / marks * (1 - 1e-12)),
+        mark_starts=np.searchsorted(marked[:, 0], np.arange(space.net.n_nodes + 1 if len(marked) else 0)),
+        mark_heads=marked[:, 1],
+        mark_chances=chances[len(lone) :] / total,
+        lagging=lagging,
+    )
 
 
 def _spans(space: Space, marked: Pairs) -> tuple[NDArray[Any], ...]:

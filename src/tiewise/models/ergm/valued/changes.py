@@ -12,10 +12,11 @@ from tiewise.engine.compile import inline, inner, kernel
 from tiewise.engine.dispatch import address, call
 from tiewise.engine.graph import Graph, add, crowded, remove
 from tiewise.engine.record import Bytes, Floats, FloatTable, Ints, Longs, LongTable, Record
-from tiewise.models.ergm.valued.dependence import Joining, closure_change
+from tiewise.models.ergm.valued.dependence import Joining, closure_change, covariance_change
 from tiewise.models.ergm.valued.graph import Ties, ValuedGraph, empty_valued_graph, is_full, put, step
 from tiewise.models.ergm.valued.terms import Dependence
 from tiewise.network import Network
+from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import Changes, Tables, find_changes, new_changes, new_graph
 from tiewise.terms.products import Products, entry
 
@@ -84,9 +85,10 @@ def new_valued_changes(tables: ValuedTables, expected: Ties, linked: bool = Fals
     rows = expected[:, 2] + np.searchsorted(tables.levels, 0)
     layers = [_Layer(graph=new_graph(x, expected[on[rows], :2]), changes=new_changes(x)) for on, x in tables.layers]
     room = MOST_CHANGED * (len(tables.product_forms) + len(joined) + sum(len(x.places) for _, x in tables.layers))
-    linked = linked or any(each.change is closure_change for each, _ in tables.joined)
+    used = [each.change for each, _ in tables.joined]
+    linked, summed = linked or closure_change in used, covariance_change in used
     changes = ValuedChanges(
-        graph=empty_valued_graph(tables.net, expected, tables.levels, tables.roots, linked),
+        graph=empty_valued_graph(tables.net, expected, tables.levels, tables.roots, linked, summed),
         ledger=Ledger(places=np.zeros(room, np.int32), amounts=np.zeros(room), count=[0], crowded=[0]),
         forms=tables.forms,
         products=Products(**tables.products),
@@ -155,6 +157,10 @@ def set_value(c: ValuedChanges, i: int, j: int, old: int, new: int) -> None:
 @inline
 def needs_room(c: ValuedChanges) -> Any:
     return is_full(c.graph) or c.ledger.crowded[0] != 0
+
+
+def at_every_step(pairs: Pairs, steps: Any) -> Ties:
+    return np.column_stack([np.repeat(pairs, len(steps), axis=0), np.tile(steps, len(pairs))])
 
 
 def load(c: ValuedChanges, ties: Ties, width: int) -> Vector:

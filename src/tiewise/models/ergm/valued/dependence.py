@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tiewise.engine.compile import inline, inner
-from tiewise.engine.graph import degree, member
+from tiewise.engine.graph import common, degree, has, member
 from tiewise.engine.record import Floats, FloatTable, Longs, Record
 from tiewise.models.ergm.valued.graph import PLAIN, ROOT, ValuedGraph, amount, step
 
@@ -62,11 +62,11 @@ def closure_change(v: ValuedGraph, t: Joining, i: int, j: int, old: int, new: in
     for second in range(2):
         legs = i + back if second else j
         closing = j + back * (1 - cyclical) if second else i + back * cyclical
-        row = legs if degree(v.support, legs) < degree(v.support, closing) else closing
-        for place in range(degree(v.support, row)):
+        row, other = (legs, closing) if degree(v.support, legs) < degree(v.support, closing) else (closing, legs)
+        for place in range(degree(v.support, row) if back or paths else 0):
             k = member(v.support, row, place)
-            leg, tie = step(v, legs, k), step(v, closing, k)
-            if leg != 0 and tie != 0:
+            if has(v.support, other, k):
+                leg, tie = step(v, legs, k), step(v, closing, k)
                 start, end, via = (k, j, i) if second else (i, k, j)
                 leg_value = amount(v, leg, PLAIN)
                 was, now = (
@@ -101,14 +101,11 @@ def _support_change(
 @inner
 def _paths(v: ValuedGraph, t: Joining, start: int, end: int, skipped: int, enough: float) -> float:
     """Combine the two-paths between two rows, but for one node's, and stop once they are strong ``enough``."""
-    if degree(v.support, end) < degree(v.support, start):
-        start, end = end, start
     total = 0.0
-    for place in range(degree(v.support, start)):
-        k = member(v.support, start, place)
-        far = step(v, end, k)
-        if far != 0 and k != skipped:
-            near = step(v, start, k)
+    for place in range(common(v.support, start, end)):
+        k = np.int64(v.support.found[place])
+        if k != skipped:
+            near, far = step(v, start, k), step(v, end, k)
             path = _smaller_or_mean(t.options[0], amount(v, near, PLAIN), amount(v, far, PLAIN))
             total = total + path if t.options[1] else max(total, path)
             if total >= enough:

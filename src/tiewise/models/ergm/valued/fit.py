@@ -15,12 +15,12 @@ from tiewise.estimation.problem import Problem
 from tiewise.models import prediction
 from tiewise.models.ergm.fit import constraint_space, missing_note
 from tiewise.models.ergm.nesting import contains_rows
-from tiewise.models.ergm.valued.changes import differences
+from tiewise.models.ergm.valued.changes import at_every_step, differences
 from tiewise.models.ergm.valued.design import build_valued
 from tiewise.models.ergm.valued.model import DrawsValues, ValuedDistribution
 from tiewise.models.ergm.valued.posing import pose_values
 from tiewise.models.ergm.valued.reference import read_reference
-from tiewise.models.ergm.valued.sampler import ValuedSampler, at_every_step
+from tiewise.models.ergm.valued.sampler import ValuedSampler
 from tiewise.models.ergm.valued.terms import SUM
 from tiewise.models.fit import require_same_statistics, wald_frame
 from tiewise.models.likelihood import LikelihoodFit, graph_space
@@ -131,7 +131,7 @@ class ValuedFit(LikelihoodFit, DrawsValues):
         for part, chances in self._chances(known[free], 1):
             expected[free[part]] = chances @ sampler.design.levels[: chances.shape[1]]
             tied[free[part]] = np.delete(chances, sampler.design.zero, axis=1).sum(axis=1)
-        values[sets.contains(net.missing, known)] = np.nan
+        values[net.unseen.holds(known)] = np.nan
         labels = {"from": net.labels[ends[:, 0]], "to": net.labels[ends[:, 1]]}
         return pd.DataFrame(labels | {"tie": values, "expected": expected, "probability": tied})
 
@@ -163,7 +163,7 @@ class ValuedFit(LikelihoodFit, DrawsValues):
     def _rows(self) -> tuple[Pairs, Vector]:
         """Return the observed free pairs, or the ties and a sample of the rest, with how many each stands for."""
         net = self.network
-        untied = PairBlocks.of(net, net.pairs, net.missing, net.impossible)
+        untied = PairBlocks.of(net, net.pairs, net.listed_missing, net.impossible, answered=True)
         chance = min(_ALL_PAIRS / max(untied.size, 1), 1)
         pairs = np.concatenate([net.pairs, untied.scatter(chance, stream(self.seed or 0))])
         free = self.problem.sampler.space.is_free(pairs)

@@ -28,7 +28,7 @@ class ValuedGraph(Record):
     n: int
     back: int
     keys: Longs
-    """Empty if every pair has its own cell. Otherwise a hash table, where a pair that falls to 0 keeps its cell."""
+    """Empty if every pair has a cell from each end. Or a hash table, where a pair that falls to 0 keeps its cell."""
     steps: Ints
     filled: Longs
     """One number: the cells of the hash table that have a key."""
@@ -41,10 +41,12 @@ class ValuedGraph(Record):
     groups: Ints
     strengths: FloatTable
     totals: FloatTable
-    """The PLAIN and the ROOT sums of each row, and of each group."""
+    """The PLAIN and the ROOT sums of each row, and of each group, if they are kept."""
 
 
-def empty_valued_graph(net: Network, expected: Ties, levels: Vector, roots: Vector, linked: bool) -> ValuedGraph:
+def empty_valued_graph(
+    net: Network, expected: Ties, levels: Vector, roots: Vector, linked: bool, summed: bool
+) -> ValuedGraph:
     """Return a graph without ties, with room for the ``expected`` ones and as many again."""
     n, back = net.n_nodes, net.n_nodes * net.directed
     dense = (n + back) * n <= max(_DENSE_CELLS, _CELLS_EACH * len(expected))
@@ -61,7 +63,7 @@ def empty_valued_graph(net: Network, expected: Ties, levels: Vector, roots: Vect
         linked=linked,
         support=empty_graph(n if linked else 1, net.directed, expected[: len(expected) * linked, :2]),
         groups=net.group_codes,
-        strengths=np.zeros((n + back, 2)),
+        strengths=np.zeros(((n + back) * summed, 2)),
         totals=np.zeros((net.group_codes.max() + 1, 2)),
     )
 
@@ -69,9 +71,19 @@ def empty_valued_graph(net: Network, expected: Ties, levels: Vector, roots: Vect
 @inline
 def cell(v: ValuedGraph, row: int, node: int) -> Any:
     """Return where a pair's step is, or would be put."""
-    key = row * v.n + node
     if len(v.keys) == 0:
-        return np.uint64(key)
+        return np.uint64(row * v.n + node)
+    return _hashed(v, _key(v, row, node))
+
+
+@inline
+def _key(v: ValuedGraph, row: int, node: int) -> Any:
+    """Return the same number from both ends of a pair."""
+    return min(row * v.n + node, (node + v.back * (row < v.n)) * v.n + row - v.back * (row >= v.n))
+
+
+@inner
+def _hashed(v: ValuedGraph, key: int) -> Any:
     last = np.uint64(len(v.keys) - 1)
     place = (np.uint64(key) * _SCRAMBLE >> np.uint64(32)) & last
     while v.keys[place] != key and v.keys[place] >= 0:
@@ -98,9 +110,14 @@ def is_full(v: ValuedGraph) -> Any:
 
 @inner
 def put(v: ValuedGraph, i: int, j: int, old: int, new: int) -> None:
-    _write(v, i, j, new)
-    _write(v, j + v.back, i, new)
-    for transform in range(2):
+    place = cell(v, i, j)
+    v.steps[place] = new
+    if len(v.keys) == 0:
+        v.steps[cell(v, j + v.back, i)] = new
+    elif v.keys[place] < 0:
+        v.keys[place] = _key(v, i, j)
+        v.filled[0] += 1
+    for transform in range(2 if len(v.strengths) else 0):
         gain = amount(v, new, transform) - amount(v, old, transform)
         v.strengths[i, transform] += gain
         v.strengths[j + v.back, transform] += gain
@@ -109,12 +126,3 @@ def put(v: ValuedGraph, i: int, j: int, old: int, new: int) -> None:
         add(v.support, i, j)
     elif v.linked and old != 0 and new == 0:
         remove(v.support, i, j)
-
-
-@inline
-def _write(v: ValuedGraph, row: int, node: int, new: int) -> None:
-    place = cell(v, row, node)
-    if len(v.keys) and v.keys[place] < 0:
-        v.keys[place] = row * v.n + node
-        v.filled[0] += 1
-    v.steps[place] = new

@@ -120,8 +120,8 @@ class Margins:
         """The strata that have observed free pairs, and those pairs."""
         space, design, strata = self.space, self.design, self.space.strata
         ties = design.ties_of(space.net)[space.is_free(space.net.pairs)]
-        missing, levels = space.net.missing[space.is_free(space.net.missing)], ties[:, 2] + design.zero
-        weights = space.sizes - np.bincount(strata.of(missing), minlength=len(space.sizes))
+        missing, levels = space.given_observed(), ties[:, 2] + design.zero
+        weights = space.sizes - (missing.sizes if missing else 0)
         totals = np.column_stack([np.bincount(strata.of(ties), x[levels], len(weights)) for x in self._forms.T])
         used, near = weights > 0, np.flatnonzero(np.isfinite(self.log_weights))
         near = near[: max(self.settled, levels.max(initial=0)) + 10]
@@ -140,7 +140,7 @@ class Margins:
         if tied @ strata.sizes > MAX_TIES:
             raise InputError(TOO_DENSE)
         log_totals, dense = self.moments(slopes).log_totals, tied > 0.5
-        listed, rates = self._pairs_of(dense), -np.log1p(-tied * ~dense) * strata.sizes
+        listed, rates = strata.pairs(dense, space.net.directed), -np.log1p(-tied * ~dense) * strata.sizes
         for _ in range(count):
             scattered = strata.random_pairs(rng.poisson(rates), rng)
             pairs = np.concatenate([scattered, listed[rng.random(len(listed)) < tied[strata.of(listed)]]])
@@ -149,14 +149,6 @@ class Margins:
             shares = rng.random(len(pairs)) * tied[rows]
             _invert(self._compiled(), slopes[rows], log_totals[rows], shares, self.design.zero, levels)
             yield np.column_stack([pairs, levels - self.design.zero]).astype(np.int32)
-
-    def _pairs_of(self, chosen: Mask) -> sets.Pairs:
-        strata = self.space.strata
-        cells = (spans := strata.spans[chosen].astype(np.int64))[:, 1] * spans[:, 3]
-        a, _, b, heads = np.repeat(spans, cells, axis=0).T
-        i, j = np.divmod(np.arange(cells.sum()) - np.repeat(np.cumsum(cells) - cells, cells), heads)
-        pairs = strata.members[np.column_stack([a + i, b + j])]
-        return sets.canonical(pairs[pairs[:, 0] != pairs[:, 1]], self.space.net.directed)
 
 
 @inline

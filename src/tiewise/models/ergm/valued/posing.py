@@ -20,17 +20,13 @@ from tiewise.models.ergm.valued.sampler import ValuedSampler
 from tiewise.models.ergm.valued.terms import SUM
 from tiewise.models.rows import read_offsets
 from tiewise.network import Network
-from tiewise.network.masks import spelled_out
 from tiewise.sampling.constraints import read_constraints
 from tiewise.sampling.space import SAMPLER_STRATA, Space
 
 
 def margins_of(net: Network, formula: str, reference: Reference, constraints: str | None, largest: float) -> Margins:
     """Bind a model to a network, for values up to about the ``largest``."""
-    design, allowed = (
-        build_valued(spelled_out(net), formula, reference.levels(largest)),
-        read_constraints(net, constraints),
-    )
+    design, allowed = build_valued(net, formula, reference.levels(largest)), read_constraints(net, constraints)
     if len(allowed.caps) or (allowed.pooled and net.group):
         raise InputError(
             "A valued ERGM takes the constraints edges, degrees and their kin, and blocks. Remove the other."
@@ -46,7 +42,7 @@ def pose_values(
     reference.check(net)
     margins = margins_of(net, formula, reference, constraints, net.tie_values.max(initial=0))
     design, space = margins.design, margins.space
-    if not space.n_pairs - space.is_free(net.missing).sum():
+    if space.n_pairs == space.n_missing:
         raise InputError("No pair of this network is both observed and free to vary, so there is nothing to fit.")
     start, free = read_offsets(design.whole, design.whole.with_own_offsets(offset_coef)), ~design.offsets
     if np.isinf(start).any():

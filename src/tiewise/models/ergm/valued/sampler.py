@@ -10,7 +10,7 @@ from tiewise.engine.arrays import Mask, Vector
 from tiewise.engine.random import Stream, generator
 from tiewise.engine.scientific import logsumexp
 from tiewise.models.ergm.valued.chain import ChainTables, ValuedChain
-from tiewise.models.ergm.valued.changes import differences
+from tiewise.models.ergm.valued.changes import at_every_step, differences
 from tiewise.models.ergm.valued.design import ValuedDesign
 from tiewise.models.ergm.valued.graph import Ties
 from tiewise.models.ergm.valued.margins import NEGLIGIBLE, Margins
@@ -48,8 +48,9 @@ class ValuedSampler(Sampler):
     def ties(self) -> Ties:
         """All observed ties. Where the reference lacks 0, free missing pairs have the value nearest to it."""
         net, reference = self.space.net, self.margins.reference
-        filler, unseen = np.clip(0, reference.low, reference.high), net.missing[self.space.is_free(net.missing)]
-        filled = np.column_stack([unseen, np.full(len(unseen), filler)])[: len(unseen) * bool(filler)]
+        filler = np.clip(0, reference.low, reference.high)
+        unseen = net.missing if filler else sets.no_pairs()  # then every observed pair is listed too, as a tie
+        filled = at_every_step(unseen[self.space.is_free(unseen)], [filler])
         return np.concatenate([self.design.ties_of(net), filled]).astype(np.int32)
 
     @cached_property
@@ -166,7 +167,3 @@ class ValuedSampler(Sampler):
             if count == len(log_weights) or (scores[:, -1] < scores.max(axis=1) - NEGLIGIBLE / 2).all():
                 return scores - logsumexp(scores, axis=1, keepdims=True)
             count = min(2 * count, len(log_weights))
-
-
-def at_every_step(pairs: Pairs, steps: Vector) -> Ties:
-    return np.column_stack([np.repeat(pairs, len(steps), axis=0), np.tile(steps, len(pairs))])
