@@ -1,18 +1,26 @@
 """A non-respondent is one entry, and gives the results of the list of its missing pairs."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import tiewise as tw
 from tiewise.engine.random import stream
 from tiewise.network import unseen
-from tiewise.network.masks import same_missing, spelled_out
-from tiewise.network.pairs import as_matrix
+from tiewise.network.checks import check_network
+from tiewise.network.masks import exists, same_missing, spelled_out
+from tiewise.network.pairs import as_matrix, both_ways, canonical, contains
+from tiewise.network.transitions import filled_waves
+from tiewise.sampling.constraints import Constraints
 from tiewise.sampling.graphs import GraphSampler
+from tiewise.sampling.space import Space
 from tiewise.sampling.target import Target
+from tiewise.terms.design import build
 
 DESIGNS = list(product(["directed", "undirected", "two-mode"], [False, True]))
 
@@ -103,3 +111,114 @@ def test_a_block_model_draws_the_ties_of_non_respondents_with_their_chances(kind
     drawn = sum(as_matrix(ties, net.n_nodes) for ties in fit.draws(400, 1, 0)).toarray() / 400
     expected = fit.predict(net.pair_table(net.missing))["probability"]
     assert np.abs(drawn[tuple(net.missing.T)] - expected).max() < 0.12
+
+
+@st.composite
+def panels(draw, n=22):
+    """Three waves of any design, each with its own non-respondents, absent actors and masked pairs."""
+    (kind, grouped), rng = draw(st.sampled_from(DESIGNS)), np.random.default_rng(draw(st.integers(0, 10**6)))
+    shape, x, waves = (n // 2, n // 2) if kind == "two-mode" else n, rng.integers(2, size=n), []
+    for _ in range(3):
+        net = tw.Bernoulli(shape, 0.45, directed=kind == "directed").sample(seed=int(rng.integers(10**6)))[0]
+        net = net.with_attributes(x=x, room=np.arange(n) % 2).with_groups(
+            "room" if grouped else None, drop_between=True
+        )
+        silent, absent = (rng.choice(net.labels, draw(st.integers(0, most)), replace=False) for most in (3, 1))
+        gaps, barred = (rng.choice(net.labels, (draw(st.sampled_from([0, 0, 8])), 2)) for _ in range(2))
+        forced = net.ties.iloc[: draw(st.integers(0, 1))]
+        net = net.mark(missing=barred).mark(impossible=barred, forced=forced[: 0 if len(barred) else 1])
+        waves.append(net.mark(nonrespondents=silent, missing=gaps).mark(absent=absent))
+    return tw.Panel.from_waves(waves)
+
+
+def states(net):
+    """Return a matrix with 1 for a tie, 0 for none, NaN for a missing pair, and -1 where no tie can be."""
+    ends = np.indices((net.n_nodes, net.n_nodes)).reshape(2, -1).T
+    cells = exists(net, ends).reshape(net.n_nodes, -1) - 1.0
+    for pairs, state in ((net.pairs, 1), (net.missing, np.nan), (net.impossible, -1)):
+        cells[tuple((pairs if net.directed else both_ways(pairs)).T)] = state
+    return cells
+
+
+def carried(waves):
+    """Fill each missing pair from the last earlier wave in which it is known."""
+    for k, wave in enumerate(waves := list(waves)):
+        for before in waves[:k][::-1]:
+            waves[k] = wave = np.where(np.isnan(wave) & (before >= 0), before, wave)
+    return waves
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(panels())
+def test_filling_and_symmetrising_follow_the_matrices(panel):
+    forward = carried(map(states, panel))
+    for wave, expected in zip(panel.carry_forward(), forward, strict=True):
+        check_network(wave)
+        np.testing.assert_array_equal(states(wave), expected)
+    for wave, expected in zip(filled_waves(panel), carried(forward[::-1])[::-1], strict=True):
+        np.testing.assert_array_equal(states(wave) == 1, expected == 1)
+    for wave, (rule, join) in product(panel, [("either", np.maximum), ("both", np.minimum)]):
+        half = np.nan_to_num(states(wave), nan=0.5)
+        check_network(found := wave.symmetrise(rule))
+        np.testing.assert_array_equal(np.nan_to_num(states(found), nan=0.5), join(half, half.T))
+
+
+def figures(fit):
+    return [*fit.coef, *fit.se, fit.loglik, fit.n_pairs, *(fit.scale_of(term).typical for term in fit.coef.index)]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(panels(), st.sampled_from([1, 2]))
+def test_models_of_waves_are_those_of_the_listed_pairs(panel, lag):
+    listed = replace(panel, waves=tuple(map(spelled_out, panel)))
+    terms = "edges + nodematch('x')" + " + mutual" * panel.directed
+    for formula, method in [
+        (f"{terms} + memory(lag={lag})", "mle"),
+        (f"{terms} + memory(lag={lag})", "mple"),
+        (f"Form(~{terms}) + Persist(~{terms})", "mle"),
+    ]:
+        fit, expected = (tw.ergm(data, formula, method=method, seed=1, threads=1) for data in (panel, listed))
+        np.testing.assert_allclose(figures(fit), figures(expected), rtol=1e-5, atol=1e-6)
+        assert fit.network.model_notes == expected.network.model_notes
+        for ours, theirs in zip(*(getattr(each, "parts", [each]) for each in (fit, expected)), strict=True):
+            check_network(ours.network)
+            assert np.array_equal(ours.network.missing, theirs.network.missing)
+            assert ours.network.n_missing == theirs.network.n_missing
+            pd.testing.assert_frame_equal(ours.predict(), theirs.predict(), atol=1e-6)
+        drawn = canonical(next(fit.draws(1, 1, 0)), panel.directed)
+        assert contains(drawn, expected.network.forced).all() and not contains(drawn, expected.network.impossible).any()
+
+
+def test_models_of_waves_list_no_missing_pairs(monkeypatch, tmp_path):
+    panel = tw.datasets.load("sampson")
+    for k in (1, 2, 3):
+        panel = panel.mark(k, nonrespondents=panel.labels[k : k + 2])
+    listed = replace(panel, waves=tuple(map(spelled_out, panel)))
+    formulas = "edges + mutual + memory", "Form(~edges + mutual) + Persist(~edges)"
+    expected = [tw.gof(tw.ergm(listed, formula), draws=19, seed=1, threads=1) for formula in formulas]
+    monkeypatch.setattr(unseen, "MAX_MASKED_PAIRS", 0)
+    assert panel.carry_forward().wave(3).nonrespondents.tolist() == []
+    for formula, check in zip(formulas, expected, strict=True):
+        tw.ergm(panel, formula).save(tmp_path / "fit.tiewise")
+        fit = tw.load(tmp_path / "fit.tiewise")
+        assert "stay as observed" in str(fit) and fit.forecast(seed=1)[0].n_waves == 2
+        found = tw.gof(fit, draws=19, seed=1, threads=1)
+        assert list(found.families) == list(check.families)
+        for name, family in check.families.items():
+            pd.testing.assert_series_equal(*found[name].observed.align(family.observed, fill_value=0))
+    assert tw.ergm(panel, formulas[0], method="mple").pseudo
+
+
+def test_the_chain_over_missing_pairs_keeps_a_non_respondents_earlier_ties():
+    before = tw.Network.from_ties([(1, 2), (2, 3), (3, 4), (4, 5), (5, 1), (2, 4)], directed=True)
+    after = tw.Network.from_ties([(2, 1), (2, 3), (3, 5), (4, 5), (5, 2), (4, 3)], directed=True)
+    panel = tw.Panel.from_waves([before, after.mark(nonrespondents=[1], missing=[(3, 2)])])
+    net = tw.ergm(panel, "Form(~edges) + Persist(~edges)").formation.network
+    design, theta = build(net, "edges + mutual + gwesp(0.5, fixed=TRUE)"), np.array([-0.7, 1.0, 0.6])
+    sampler = GraphSampler(Space.of(design, Constraints())).given_observed()
+    assert net.missing.tolist() == [[0, 2], [0, 3], [0, 4], [2, 1]] and sampler.n_units == 4
+    graphs = (np.concatenate([net.pairs, net.missing[list(on)]]) for on in product([False, True], repeat=4))
+    statistics = np.array([design.statistics(ties) for ties in graphs])
+    weights = np.exp(statistics @ theta)
+    series = sampler.chain(Target(theta), sampler.start, stream(1)).run(20_000, 20)
+    np.testing.assert_allclose(series[:, :-1].mean(axis=0), weights @ statistics / weights.sum(), atol=0.06)

@@ -24,6 +24,7 @@ from tiewise.models.observed import observed_network
 from tiewise.network import Network
 from tiewise.network.base import HeldRelation
 from tiewise.network.pairs import Pairs, both_ways, canonical, contains
+from tiewise.network.transitions import held_nodes
 from tiewise.network.unseen import Unseen
 
 LEAST_DRAWS = 19
@@ -127,6 +128,7 @@ class _Categories:
     @classmethod
     def of(cls, net: Network, name: str) -> "_Categories":
         codes, levels = blocks.known_categories(net, name)
+        codes = np.where(held_nodes(net), -1, codes)
         pairs = blocks.within_pairs(net, codes, len(levels))
         shown = np.sort(np.argsort(-pairs, kind="stable")[: min(_MOST_CATEGORIES, np.count_nonzero(pairs))])
         columns = np.full(len(levels), len(shown))

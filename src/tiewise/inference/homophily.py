@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiewise.engine.arrays import Vector
+from tiewise.engine.arrays import Mask, Vector
 from tiewise.engine.compile import kernel
 from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import InputError, choice
@@ -21,7 +21,6 @@ from tiewise.measures.graph import Counts, EdgeList, frozen, neighbours
 from tiewise.network import Network, analysable
 from tiewise.network.pairs import Pairs
 from tiewise.network.prepare import take
-from tiewise.network.unseen import Mask
 
 _DRAWS, _FEWER_DRAWS, _LARGE = 10_000, 1_000, 100_000
 """By default, and from so many nodes plus ties."""

@@ -4,14 +4,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tiewise.engine.arrays import Mask
 from tiewise.errors import InputError
 from tiewise.limits import MAX_CATEGORIES
 from tiewise.measures.graph import Counts
 from tiewise.measures.similarity import within_counts
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, canonical, without
-from tiewise.network.transitions import STEP
-from tiewise.network.unseen import Mask, Unseen
+from tiewise.network.transitions import OWN_ATTRIBUTES
+from tiewise.network.unseen import Unseen
 
 Codes = NDArray[np.int32]
 _FEW_LEVELS, _LEAST_MEAN_SIZE = 12, 4
@@ -63,7 +64,9 @@ def known_categories(net: Network, name: str) -> tuple[Codes, list[object]]:
 def grouping_attributes(net: Network) -> list[str]:
     """Return the attributes that split the nodes into a few sizeable categories."""
     most = min(_FEW_LEVELS, net.n_nodes // _LEAST_MEAN_SIZE)
-    few = [name for name, values in net.node_table.items() if 2 <= values.nunique() <= most and name != STEP]
+    few = [
+        name for name, values in net.node_table.items() if 2 <= values.nunique() <= most and name not in OWN_ATTRIBUTES
+    ]
     return [
         name
         for name, values in net.node_table.items()

@@ -18,6 +18,7 @@ from tiewise.estimation.problem import Problem
 from tiewise.models.fit import Fit
 from tiewise.network import Network
 from tiewise.network.masks import missing_key
+from tiewise.network.transitions import held_nodes
 from tiewise.results import Summary
 from tiewise.sampling.series import MAX_R_HAT
 from tiewise.sampling.target import Target
@@ -270,7 +271,7 @@ def graph_space(net: Network) -> dict[str, Any]:
     """Return the sample space of a model of a network's ties."""
     shape = {"nodes": net.labels.astype(str).to_numpy(), "kind of network": (net.directed, net.first_mode)}
     masks = {"missing pairs": missing_key(net), "impossible pairs": net.impossible, "forced pairs": net.forced}
-    return shape | {"groups": net.group_codes, "ties": net.pairs} | masks
+    return shape | {"groups": net.group_codes, "ties": net.pairs, "earlier non-respondents": held_nodes(net)} | masks
 
 
 def labelled_fit(

@@ -19,9 +19,9 @@ from tiewise.measures.graph import EdgeList, neighbours
 from tiewise.models.random.space import PairBlocks
 from tiewise.network import Network
 from tiewise.network.listing import column, find_column
-from tiewise.network.masks import exists
+from tiewise.network.masks import exists, missing_among
 from tiewise.network.pairs import Pairs, both_ways, canonical, contains, no_pairs, orient, union
-from tiewise.network.transitions import earlier, earlier_ties, lags
+from tiewise.network.transitions import earlier, earlier_ties, lags, without_held
 from tiewise.terms.definition import Generation
 from tiewise.terms.design import Design, build
 
@@ -94,7 +94,7 @@ def beyond_dyads(design: Design) -> bool:
 
 def regression_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: int = SAMPLE) -> Rows:
     """Return a row for every free pair if they are at ``most`` so many, and else sample the untied ones."""
-    net, width = design.net, len(design.names)
+    net, width = without_held(design.net), len(design.names)
     ties = free_ties(net)
     if not net.n_pairs:
         raise InputError("The network has no observed pair that is free to vary, so there is nothing to fit.")
@@ -125,7 +125,7 @@ def known_rows(design: Design, seed: int, most: int = ALL_PAIRS, sample: int = S
         return rows
     if lags(net):
         rows = rows.take(np.flatnonzero(~net.unseen.holds(rows.pairs[:, ::-1])))
-        lasting = net.missing[contains(earlier_ties(net), net.missing)]
+        lasting = missing_among(net, earlier_ties(net))
         return replace(rows, x=design.rows(rows.pairs, np.concatenate([net.pairs, lasting])))
     filled = design.rows(rows.pairs, np.concatenate([net.pairs, net.missing]))
     known = np.isclose(rows.x, filled, rtol=1e-9, atol=1e-12).all(axis=1)
@@ -155,7 +155,7 @@ def _sample(
     found = [cell.scatter(chance, rng) for cell, chance in zip(cells, chances, strict=True)]
     closed, rate = _two_paths(net, each, picks) if closing else (no_pairs(), 0.0)
     pairs = union(*found, certain, closed)
-    pairs = space.excluded.removed_from(pairs[exists(net, pairs)])
+    pairs = space.excluded.removed_from(pairs[exists(net, pairs) & space.holds(pairs)])
     missed = 1.0 * ~contains(certain, pairs)
     for cell, chance in zip(cells, chances, strict=True):
         missed *= 1 - chance * cell.holds(pairs)

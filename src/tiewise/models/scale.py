@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tiewise.network import Network
+from tiewise.network.transitions import without_held
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Scale:
     @classmethod
     def of_ties(cls, net: Network | None, outcome: str = "a tie") -> "Scale":
         """Return the log-odds of a tie, at the density of the free pairs."""
+        net = net and without_held(net)
         return cls("logit", outcome, (net.n_ties - len(net.forced)) / net.n_pairs if net and net.n_pairs else math.nan)
 
     @classmethod

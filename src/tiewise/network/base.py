@@ -15,7 +15,7 @@ from tiewise.network.frames import as_pandas
 from tiewise.network.labels import Label, as_labels, locate
 from tiewise.network.listing import VALUE, column
 from tiewise.network.pairs import Pairs
-from tiewise.network.unseen import Unseen, sent_by
+from tiewise.network.unseen import Unseen, pairs_between
 from tiewise.results import Result
 
 
@@ -67,7 +67,10 @@ class NetworkBase(Result):
     notes: tuple[str, ...] = ()
     """What reading and preparation inferred, dropped or merged."""
     nonrespondents: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
-    """Positions of actors all of whose outgoing pairs are missing, or without direction all their pairs."""
+    """Positions of actors all of whose outgoing pairs are missing, or without direction all their pairs.
+
+    Only in the network of a model of formation may they have forced ties, which are those of the wave before.
+    """
 
     def __post_init__(self) -> None:
         for array in (self.pairs, self.listed_missing, self.impossible, self.forced, self.absent, self.nonrespondents):
@@ -207,25 +210,29 @@ class NetworkBase(Result):
         """The missing pairs, as a test that takes no more memory than the network."""
         silent = np.zeros(self.n_nodes, bool)
         silent[self.nonrespondents] = True
-        return Unseen(self.listed_missing, silent, self.directed)
+        gaps = Unseen(self.listed_missing, silent, self.directed)
+        return gaps._replace(known=self.forced[gaps.unanswered(self.forced)])
 
     @cached_property
     def missing(self) -> Pairs:
         """Every missing pair. To test or count them, ``unseen`` and ``n_missing`` need no such list."""
         if not len(self.nonrespondents):
             return self.listed_missing
-        rows = sent_by(self.nonrespondents, np.where(self.present, self.cells, -1), self.two_mode, self.directed)
+        rows = sets.without(between(self, self.unseen.silent, self.present), self.unseen.known)
         (pairs := sets.union(self.listed_missing, rows)).flags.writeable = False
         return pairs
 
     @property
     def missing_degrees(self) -> NDArray[np.int64]:
         """Each node's number of missing pairs: a row for those sent and one for those received, or one row for all."""
-        silent, listed = self.unseen.silent, self.listed_missing
-        sent, received = (np.bincount(ends, minlength=self.n_nodes) for ends in listed.T)
+        listed, silent, _, known = self.unseen
+        sent, received = (
+            np.bincount(listed[:, end], minlength=self.n_nodes) - np.bincount(known[:, end], minlength=self.n_nodes)
+            for end in range(2)
+        )
         if self.directed:
             return np.array([sent + silent * self.partner_counts, received + self._partners(silent)])
-        return np.where(silent, self.partner_counts, sent + received + self._partners(silent))[None]
+        return (sent + received + np.where(silent, self.partner_counts, self._partners(silent)))[None]
 
     @cached_property
     def n_missing(self) -> int:
@@ -367,6 +374,11 @@ class NetworkBase(Result):
 
 
 NetworkT = TypeVar("NetworkT", bound=NetworkBase)
+
+
+def between(net: NetworkBase, senders: NDArray[np.bool_], receivers: NDArray[np.bool_]) -> Pairs:
+    """List a network's pairs from some actors to some others."""
+    return pairs_between(senders & net.present, receivers & net.present, net.cells, net.two_mode, net.directed)
 
 
 def with_missing(net: NetworkT, missing: Pairs, /, **fields: Any) -> NetworkT:

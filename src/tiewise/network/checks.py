@@ -35,10 +35,9 @@ def _invariants(net: Network) -> Iterator[tuple[str, bool]]:
     yield "forced pairs", bool(sets.contains(net.pairs, net.forced).all())
     states = net.pairs, net.listed_missing, net.impossible
     yield "masks", len(sets.union(*states)) == sum(map(len, states))
-    yield (
-        "non-respondents",
-        bool(net.present[net.nonrespondents].all()) and not any(net.unseen.unanswered(x).any() for x in states),
-    )
+    yield "non-respondents", bool(net.present[net.nonrespondents].all())
+    said = sets.without(net.pairs, net.forced), *states[1:]
+    yield "non-respondents", not any(net.unseen.unanswered(pairs).any() for pairs in said)
     yield (
         "tie attributes",
         net.tie_table is None or (isinstance(net.tie_table, pd.DataFrame) and len(net.tie_table) == net.n_ties),

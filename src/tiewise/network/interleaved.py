@@ -17,7 +17,7 @@ from tiewise.network.layers import Layers
 from tiewise.network.masks import MASKS, spelled_out
 from tiewise.network.network import Network, analysable
 from tiewise.network.pairs import Pairs
-from tiewise.network.unseen import sent_by
+from tiewise.network.unseen import pairs_between
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -112,5 +112,5 @@ def _one_way(net: Network) -> Network:
             f"Beside a directed layer, an undirected one may have {MAX_MASKED_PAIRS // 2:,} pairs. Give the groups "
             "within which ties can form, or symmetrise the layers."
         )
-    back = sent_by(np.arange(net.n_nodes), net.cells, False, False)[:, ::-1]
+    back = pairs_between(net.present, net.present, net.cells, False, False)[:, ::-1]
     return replace(spelled_out(net), directed=True, impossible=sets.union(net.impossible, back))

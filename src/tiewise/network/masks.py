@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiewise.errors import InputError, some
 from tiewise.network import pairs as sets
-from tiewise.network.base import NetworkBase, NetworkT, with_missing
+from tiewise.network.base import NetworkBase, NetworkT, between, with_missing
 from tiewise.network.frames import as_pandas
 from tiewise.network.labels import as_labels, locate
 from tiewise.network.listing import cells_of, column
@@ -75,6 +75,11 @@ def exists(net: NetworkBase, pairs: Pairs) -> NDArray[np.bool_]:
     return real & ((i < net.first_mode) != (j < net.first_mode)) if net.two_mode else real
 
 
+def missing_among(net: NetworkBase, pairs: Pairs) -> Pairs:
+    """Return those of any pairs of a network's nodes that are missing in it."""
+    return pairs[exists(net, pairs) & net.unseen.holds(pairs)]
+
+
 def with_ties(net: NetworkT, pairs: Pairs, **fields: Any) -> NetworkT:
     """Replace the ties by a canonical set. Those that stay keep their attributes."""
     table = net.tie_table
@@ -97,7 +102,7 @@ def compact(net: NetworkT) -> NetworkT:
     if not len(net.listed_missing) + len(net.nonrespondents):
         return net
     unseen = net.missing_degrees[0]
-    silent = (unseen > 0) & (unseen == net.partner_counts)
+    silent = (unseen > 0) & (net.unseen.silent | (unseen == net.partner_counts))
     listed = net.listed_missing[~net.unseen._replace(silent=silent).unanswered(net.listed_missing)]
     return replace(net, listed_missing=listed, nonrespondents=np.flatnonzero(silent).astype(np.int32))
 
@@ -170,7 +175,7 @@ def mark(
     barred, fixed = sets.union(net.impossible, barred[exists(net, barred)]), sets.union(net.forced, fixed)
     known = sets.union(barred, fixed)
     partly = silent & np.isin(np.arange(net.n_nodes), known[:, 0] if net.directed else known)
-    rows = replace(net, nonrespondents=np.flatnonzero(partly).astype(np.int32)).missing
+    rows = sets.union(net.listed_missing, between(net, partly, net.present))
     unseen = Unseen(sets.without(sets.union(rows, gaps[exists(net, gaps)]), known), silent & ~partly, net.directed)
     ties = sets.union(unseen.removed_from(net.pairs), fixed)
     _refuse(net, barred[sets.contains(ties, barred)], "is a tie, so it cannot be impossible")

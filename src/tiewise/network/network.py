@@ -319,6 +319,7 @@ def analysable(net: object, *, valued: bool = False) -> Network:
             "counts as a tie, as in net.threshold(1) (--threshold 1). To keep the values, give an ERGM a reference= "
             "(--reference Poisson), or QAP a family= (--family poisson)."
         )
+    net = masks.spelled_out(net) if len(net.unseen.known) else net  # Only an ERGM's sample space allows for those.
     if not len(net.absent):
         return net
     if len(net.absent) == net.n_nodes:

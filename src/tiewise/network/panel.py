@@ -10,7 +10,7 @@ import pandas as pd
 from tiewise.errors import InputError
 from tiewise.network import groups, masks, prepare
 from tiewise.network import pairs as sets
-from tiewise.network.base import with_missing
+from tiewise.network.base import between
 from tiewise.network.labels import as_labels
 from tiewise.network.listing import column
 from tiewise.network.multiplex import Multiplex, combined
@@ -244,12 +244,23 @@ def _carried_values(wave: Network, before: Network, names: list[str]) -> Network
     return replace(wave, node_table=table)
 
 
+def _less_known(wave: Network, other: Network) -> Network:
+    """Keep as missing only the pairs of which another wave says nothing either."""
+    silent, mute, listed = wave.unseen.silent, other.unseen.silent | ~other.present, wave.listed_missing
+    parts = [
+        listed[other.unseen.holds(listed) | ~masks.exists(other, listed)],
+        masks.missing_among(wave, sets.union(other.listed_missing, other.impossible)),
+        between(wave, silent & ~mute, ~other.present if wave.directed else mute),
+    ]
+    left, still = sets.union(*parts), wave.unseen._replace(silent=silent & mute)
+    actors = np.flatnonzero(still.silent).astype(np.int32)
+    return replace(wave, listed_missing=left[~still.unanswered(left)], nonrespondents=actors)
+
+
 def _carried_ties(wave: Network, earlier: list[Network]) -> Network:
     gaps = wave.n_missing
     for before in reversed(earlier):
-        unknown = sets.union(before.missing, before.impossible)
-        known = sets.without(wave.missing[masks.exists(before, wave.missing)], unknown)
-        gained = known[sets.contains(before.pairs, known)]
+        gained = masks.missing_among(wave, before.pairs)
         pairs, table = np.concatenate([wave.pairs, gained]), None
         order = np.argsort(sets.keys(pairs))
         if wave.tie_table is not None or before.valued:
@@ -257,7 +268,6 @@ def _carried_ties(wave: Network, earlier: list[Network]) -> Network:
             table = pd.concat(parts, ignore_index=True).iloc[order].reset_index(drop=True)
         valued = wave.valued or (before.valued if len(gained) else None)
         table = table.fillna({valued: 1}) if valued and table is not None else table
-        left = sets.without(wave.missing, known)
-        wave = masks.compact(with_missing(wave, left, pairs=pairs[order], tie_table=table, valued=valued))
+        wave = masks.compact(replace(_less_known(wave, before), pairs=pairs[order], tie_table=table, valued=valued))
     carried = gaps - wave.n_missing
     return wave.noting(f"Carried forward {counted(carried, 'missing pair')}.") if carried else wave

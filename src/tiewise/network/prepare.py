@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tiewise.errors import InputError, some
 from tiewise.network import pairs as sets
-from tiewise.network.base import NetworkT, with_missing
+from tiewise.network.base import NetworkT, between, with_missing
 from tiewise.network.labels import locate
 from tiewise.network.listing import column
 from tiewise.network.masks import ACTORS, MASKS, chosen, compact, with_ties
@@ -180,9 +180,15 @@ def symmetrise(net: NetworkT, rule: str) -> NetworkT:
         values = table[net.valued].to_numpy(float) * (1 if either else -1) if net.valued else np.zeros(net.n_ties)
         back = (rows[0] < 0) | ((rows[1] >= 0) & (values[rows[1]] > values[rows[0]]))
         table = table.iloc[np.where(back, rows[1], rows[0])].reset_index(drop=True)
+    if either:
+        open_pairs = one_side(net.missing)
+    else:
+        said, silent = sets.union(net.pairs, net.listed_missing), net.unseen.silent
+        unanswered = said[net.unseen.holds(said[:, ::-1])]
+        open_pairs = one_side(np.concatenate([unanswered, between(net, silent, silent)]))
     undirected = with_missing(
         net,
-        sets.without(present(sets.union(net.pairs, net.missing)), pairs),
+        sets.without(open_pairs, pairs),
         directed=False,
         pairs=pairs,
         tie_table=table,

@@ -11,13 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 from tiewise.errors import InputError
 from tiewise.network import groups
 from tiewise.network import pairs as sets
-from tiewise.network.base import with_missing
+from tiewise.network.base import between, with_missing
+from tiewise.network.masks import missing_among, pruned
 from tiewise.network.network import Network, analysable
 from tiewise.network.pairs import Pairs
 from tiewise.network.panel import Panel
 
 STEP = ".TimeID"
 """The node attribute that numbers the modelled waves from 1, as tergm calls it."""
+HELD = ".held"
+"""The node attribute of those whose observed pairs all stay as they are, since they did not answer the wave before."""
+OWN_ATTRIBUTES = STEP, HELD
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,7 +29,8 @@ class Transitions(Network):
     """The waves after the first ``lag``, each among the actors who were present in it and in so many before it.
 
     The earlier waves are dyadic covariates, which ``earlier`` reads. Two nodes of whom one's earlier tie to the other
-    is missing stay as observed, as forced or impossible pairs. The likelihood of the others is conditional on those.
+    is missing stay as observed: as forced or impossible pairs, or as the pairs of a ``HELD`` node. The likelihood of
+    the others is conditional on those.
     """
 
     panel: Panel
@@ -41,16 +46,13 @@ class Transitions(Network):
             raise InputError(f"This model of change needs at least {max(lag, 1) + 1} waves, not {len(panel)}.")
         known, later, held = filled_waves(panel), {}, 0
         for k in range(lag, len(panel)):
-            wave = panel.waves[k]
-            gaps = np.concatenate([sets.no_pairs(), *(each.missing for each in panel.waves[k - lag : k])])
-            unknown = sets.both_ways(gaps) if wave.directed else sets.canonical(gaps, False)
-            unknown = sets.without(unknown, sets.union(wave.missing, wave.impossible, wave.forced))
-            unknown = unknown[among_all(panel.waves[k - lag : k + 1])[unknown].all(axis=1)]
-            tied, held = sets.contains(wave.pairs, unknown), held + len(unknown)
-            forced, impossible = sets.union(wave.forced, unknown[tied]), sets.union(wave.impossible, unknown[~tied])
-            wave = replace(wave, forced=forced, impossible=impossible)
-            later[k - lag + 1] = after(wave, known[k - lag : k], k - lag + 1)
+            wave, step = panel.waves[k], k - lag + 1
+            later[step] = after(_holding(wave, panel.waves[k - lag : k]), known[k - lag : k], step)
+            among = wave.mark(absent=~among_all(panel.waves[k - lag : k + 1]))
+            held += among.n_pairs - without_held(later[step]).n_pairs
         whole = later[1] if len(later) == 1 else by_transition(later)
+        if not held_nodes(whole).any():
+            whole = replace(whole, node_table=whole.node_table.drop(columns=HELD))
         return cls(**_fields(whole), panel=panel, n_held=held)
 
     @classmethod
@@ -67,7 +69,8 @@ class Transitions(Network):
 
     def as_data(self, pairs: ArrayLike) -> Any:
         own = {name: x for name, x in self.covariates.items() if name not in map(_name, range(lags(self) + 1))}
-        return replace(self.plain, covariates=own, node_table=self.node_table.drop(columns=STEP)).with_pairs(pairs)
+        table = self.node_table.drop(columns=list(OWN_ATTRIBUTES), errors="ignore")
+        return replace(self.plain, covariates=own, node_table=table).with_pairs(pairs)
 
     @property
     def model_notes(self) -> list[str]:
@@ -83,6 +86,44 @@ class Transitions(Network):
 
 def _fields(net: Network) -> dict[str, Any]:
     return {field.name: getattr(net, field.name) for field in fields(Network)}
+
+
+def _holding(wave: Network, before: Sequence[Network]) -> Network:
+    """Let the observed pairs stay as they are between any two nodes with a missing tie in an earlier wave."""
+    there, silent = among_all([*before, wave]), np.zeros(wave.n_nodes, bool)
+    for each in before:
+        silent[each.nonrespondents] = True
+    # A model leaves a missing pair free, so the other pairs of its nodes are held one by one.
+    partly = silent & np.isin(np.arange(wave.n_nodes), wave.listed_missing)
+    gaps = sets.union(between(wave, partly & there, there), *(each.listed_missing for each in before))
+    gaps = sets.both_ways(gaps) if wave.directed else gaps
+    wave = staying(wave, gaps[there[gaps].all(axis=1)])
+    return replace(wave, node_table=wave.node_table.assign(**{HELD: silent & ~partly}))
+
+
+def staying(net: Network, pairs: Pairs) -> Network:
+    """Mark some pairs, unless they are missing, as forced or impossible: as they were observed."""
+    tied = sets.contains(net.pairs, pairs := net.unseen.removed_from(pairs))
+    return replace(net, forced=sets.union(net.forced, pairs[tied]), impossible=sets.union(net.impossible, pairs[~tied]))
+
+
+def held_nodes(net: Network) -> NDArray[np.bool_]:
+    """Say which nodes are ``HELD``."""
+    return net.node_table[HELD].to_numpy(bool) if HELD in net.node_table else np.zeros(net.n_nodes, bool)
+
+
+def is_held(net: Network, pairs: Pairs) -> NDArray[np.bool_]:
+    """Say which pairs stay as observed because one of their nodes is ``HELD``."""
+    held = held_nodes(net)
+    return (held[pairs[:, 0]] | held[pairs[:, 1]]) & ~net.unseen.unanswered(pairs)
+
+
+def without_held(net: Network) -> Network:
+    """Return the network whose observed, free pairs are those that a model learns from: a held node has none."""
+    if not (held := held_nodes(net)).any():
+        return net
+    cells = np.where(held, -1 - np.arange(net.n_nodes), net.group_codes)
+    return pruned(replace(net, node_table=net.node_table[[]].assign(cell=cells), group="cell"), "of held nodes")
 
 
 def _name(lag: int) -> str:
@@ -144,6 +185,8 @@ def filled_waves(panel: Panel) -> list[Network]:
     analysable(panel.waves[0])
     if not any(wave.n_missing for wave in panel):
         return list(panel)
-    waves = panel.carry_forward([]).waves
+    ever = sets.union(*(wave.pairs for wave in panel))  # no other pair can be filled with a tie
+    waves = tuple(with_missing(wave, missing_among(wave, ever)) for wave in panel)
+    waves = replace(panel, waves=waves).carry_forward([]).waves
     waves = replace(panel, waves=waves[::-1]).carry_forward([]).waves[::-1]
     return [with_missing(wave, sets.no_pairs(), notes=()) for wave in waves]

@@ -119,7 +119,7 @@ class GraphSampler(Sampler):
             nodes = np.concatenate([nodes[nodes < net.first_mode][: size // 2], nodes[nodes >= net.first_mode]])
         tails, heads = np.meshgrid(nodes[:size], nodes[:size])
         clique = sets.canonical(np.column_stack([tails[tails != heads], heads[tails != heads]]), net.directed)
-        clique = np.concatenate([space.listed[: len(space.listed) * space.only], clique[space.is_free(clique)]])
+        clique = np.concatenate([space.listed_free, clique[space.is_free(clique)]])
         log_odds = space.strata.log_odds(target.theta, False)[space.strata.of(clique)]
         ties = sets.union(space.free_ties, clique[is_finite(log_odds) | (log_odds > 0)])
         caps = space.constraints.caps

@@ -62,12 +62,18 @@ class Space:
         strata = self.strata.of(pairs)
         return (strata >= 0) & self.strata.open[strata] & (sets.contains(self.listed, pairs) != self.whole[strata])
 
+    @cached_property
+    def listed_free(self) -> Pairs:
+        """The free pairs outside whole strata."""
+        return self.listed[~self.whole[self.strata.of(self.listed)]]
+
     def given_observed(self) -> "Space | None":
         """Return the graphs that agree with every observed pair, or None if there is just one."""
         missing = self.net.listed_missing[self.is_free(self.net.listed_missing)]
         used = self.strata.unseen | (np.bincount(self.strata.of(missing), minlength=len(self.sizes)) > 0)
         strata = replace(self.strata, open=self.strata.open & used)
-        return replace(self, strata=strata, listed=missing, only=True) if self.n_missing else None
+        listed = sets.union(missing, self.listed[strata.unseen[strata.of(self.listed)]])
+        return replace(self, strata=strata, listed=listed, only=True) if self.n_missing else None
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:

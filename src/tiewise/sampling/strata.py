@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tiewise.network.pairs import Pairs, canonical
+from tiewise.network.transitions import held_nodes, is_held
 from tiewise.terms.design import Design, Term
 from tiewise.terms.products import Product, entries, pack
 
@@ -37,7 +38,7 @@ class Strata:
     reciprocal: NDArray[np.bool_]
     """Which products count only where the tie is returned."""
     open: NDArray[np.bool_]
-    """Which strata the blocks constraint leaves free."""
+    """Which strata the blocks constraint and any held nodes leave free."""
     unseen: NDArray[np.bool_]
     """Which strata non-respondents send."""
     left_out: tuple[Term, ...]
@@ -73,9 +74,8 @@ def sort_pairs(design: Design, blocks: Sequence[Product], most: int) -> Strata:
     """Sort a design's pairs into strata, by as many terms as give at most about ``most`` strata."""
     net = design.net
     groups, second = net.group_codes.astype(np.int64), np.arange(net.n_nodes) >= net.first_mode
-    classes = refine(
-        _joint(2 * groups + second, net.unseen.silent) if len(net.nonrespondents) else 2 * groups + second, blocks
-    )
+    gaps = net.unseen.silent + 2 * held_nodes(net)
+    classes = refine(_joint(2 * groups + second, gaps) if gaps.any() else 2 * groups + second, blocks)
     most = max(most, 4 * _cells(classes, groups))
     kept: list[Product] = []
     left_out = []
@@ -116,7 +116,7 @@ def sort_pairs(design: Design, blocks: Sequence[Product], most: int) -> Strata:
         places,
         values,
         np.array([product.reciprocal for product in kept], bool),
-        np.count_nonzero(entries(pack(blocks, net.n_nodes), examples)[1], axis=1) == 0,
+        ~entries(pack(blocks, net.n_nodes), examples)[1].any(axis=1) & ~is_held(net, examples),
         net.unseen.unanswered(examples),
         tuple(left_out),
     )

@@ -27,9 +27,10 @@ from tiewise.models.random.ergm import forecast
 from tiewise.models.scale import Scale
 from tiewise.network import Network
 from tiewise.network import pairs as sets
-from tiewise.network.masks import spelled_out
+from tiewise.network.base import with_missing
+from tiewise.network.masks import missing_among
 from tiewise.network.pairs import Pairs
-from tiewise.network.transitions import Transitions, earlier_ties
+from tiewise.network.transitions import HELD, Transitions, earlier_ties, is_held, staying
 from tiewise.sampling.constraints import Constraints
 from tiewise.terms.design import build
 from tiewise.terms.waves import WORDS
@@ -144,7 +145,8 @@ class TemporalFit(LikelihoodFit, Model):
             return None
         if term.startswith("Form"):
             return Scale.of_ties(self.formation.network, "a new tie")
-        kept, could = self.persistence.network, len(sets.without(self._earlier, self.persistence.network.missing))
+        kept = self.persistence.network
+        could = len(sets.without(self._earlier, sets.union(kept.missing, kept.forced, kept.impossible)))
         share = (kept.n_ties - len(kept.forced)) / could if could else np.nan
         ending = term.startswith("Diss")
         return Scale("logit", "a tie's ending", 1 - share) if ending else Scale("logit", "a tie's lasting", share)
@@ -189,20 +191,22 @@ def fit_separately(
     waves: Transitions, formula: str, allowed: Constraints, offset_coef: Any, seed: int, fit: Callable[..., ERGMFit]
 ) -> TemporalFit:
     """Fit a formula that is ``separate``. ``fit(design, constraints, part, **options)`` fits one part."""
-    formulas, after, before = separate(formula) or {}, spelled_out(waves.plain), earlier_ties(waves)
+    formulas, after, before = separate(formula) or {}, waves.plain, earlier_ties(waves)
     operators = "Form", "Diss" if "Diss" in formulas else "Persist"
     union = replace(
         after,
         pairs=sets.union(after.pairs, before),
         forced=sets.union(after.forced, before),
         impossible=sets.without(after.impossible, before),
-        listed_missing=sets.without(after.missing, before),
+        listed_missing=sets.without(after.listed_missing, before),
     )
-    kept = replace(
-        after,
+    settled = staying(after, before[is_held(after, before)])
+    kept = with_missing(
+        settled,
+        missing_among(after, before),
+        node_table=after.node_table.drop(columns=HELD, errors="ignore"),
         pairs=after.pairs[sets.contains(before, after.pairs)],
-        forced=after.forced[sets.contains(before, after.forced)],
-        listed_missing=after.missing[sets.contains(before, after.missing)],
+        forced=settled.forced[sets.contains(before, settled.forced)],
     )
     designs = {name: build(union if name == "Form" else kept, text) for name, text in formulas.items()}
     spaces = allowed, replace(allowed, only=sets.without(before, sets.union(after.impossible, after.forced)))

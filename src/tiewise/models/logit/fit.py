@@ -26,7 +26,8 @@ from tiewise.models.prediction import every_pair
 from tiewise.models.random.ergm import ERGM, forecast
 from tiewise.models.rows import ALL_PAIRS, Rows, known_rows, read_offsets
 from tiewise.network import Layers, Network, Panel
-from tiewise.network.pairs import Pairs
+from tiewise.network.pairs import Pairs, union
+from tiewise.network.transitions import is_held
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import recorded
 from tiewise.sampling.target import HUGE
@@ -72,7 +73,7 @@ class LogitFit(Fit, Model):
         )
 
     def can_vary(self, pairs: Pairs) -> Mask:
-        return np.ones(len(pairs), bool)
+        return ~is_held(self.network, pairs)
 
     def log_odds(self, pairs: Pairs, rows: Vector) -> Vector:
         return rows @ self.theta
@@ -115,11 +116,13 @@ class LogitFit(Fit, Model):
         if model := self._as_ergm():
             yield from model.draws(count, seed, unit)
             return
-        pairs, rng = every_pair(self.network, self.network.impossible, self.network.forced), generator(seed, unit)
+        net, rng = self.network, generator(seed, unit)
+        pairs = every_pair(net, net.impossible, net.forced)
+        pairs, kept = pairs[self.can_vary(pairs)], union(net.forced, net.pairs[~self.can_vary(net.pairs)])
         parts = np.array_split(pairs, 1 + pairs.size * len(self.theta) // ALL_PAIRS)
         chances = expit(np.concatenate([self.design.rows(part) @ self.theta for part in parts]))
         for _ in range(count):
-            yield np.concatenate([pairs[rng.random(len(pairs)) < chances], self.network.forced])
+            yield np.concatenate([pairs[rng.random(len(pairs)) < chances], kept])
 
     def statistics_of(self, ties: Pairs) -> pd.Series:
         """Return a graph's statistics. A predictor that is the change of none is summed over the ties."""

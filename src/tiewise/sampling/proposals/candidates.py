@@ -99,7 +99,7 @@ def _spans(space: Space, marked: Pairs) -> tuple[NDArray[Any], ...]:
 
     Each marked pair is a further set, of a further stratum.
     """
-    strata, listed = space.strata, space.listed if space.only else marked[:0]
+    strata, listed = space.strata, space.listed_free
     used, lone = np.flatnonzero(space.sizes * space.whole), np.concatenate([listed, marked])
     places = np.argsort(strata.members)[lone] if len(lone) else lone
     return (
