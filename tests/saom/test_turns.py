@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import saom_formulas as formulas
-from saom_data import in_layout
+from saom_catalogue import models
+from saom_data import drifting_panel, in_layout, mixed_panel
 from scipy.linalg import expm
 from scipy.special import expit
 from scipy.stats import chisquare
@@ -17,6 +18,7 @@ from tiewise.effects.algebra import DataKey, alter, ego
 from tiewise.effects.variables import Ties
 from tiewise.engine.random import stream
 from tiewise.models.saom.simulation.simulator import Simulator
+from tiewise.models.saom.specification import Specification
 
 STATES, START, DRAWS = np.array(list(product([0, 1], repeat=6))), 0b100100, 30_000
 
@@ -110,7 +112,8 @@ class Tiny:
 def test_transition_probabilities_and_their_derivatives(model_type, options):
     tiny = Tiny(model_type, **options)
     chances, ties = tiny.exact(tiny.coef), STATES @ np.arange(1, 7)
-    slope = (tiny.exact(tiny.coef | {"inPop": tiny.coef["inPop"] + 1e-5}) - chances) @ ties / 1e-5
+    steps = {"inPop": 1e-5, "RateX(v)": 1e-5, "rate 1": 1e-5 * tiny.coef["rate 1"]}  # a rate's score is by its log
+    moved = {label: tiny.exact(tiny.coef | {label: tiny.coef[label] + step}) for label, step in steps.items()}
     cells = np.where(chances * DRAWS > 10, np.arange(64), chances.argmax())
     for everyone in (True, False):
         states, scores = tiny.simulated(everyone)
@@ -118,5 +121,28 @@ def test_transition_probabilities_and_their_derivatives(model_type, options):
         assert not found[chances < 1e-12].any()
         assert chisquare(*(np.bincount(cells, x)[np.unique(cells)] for x in (found, chances * DRAWS))).pvalue > 0.001
         assert (scores.mean().abs() < 4 * scores.sem()).all()
-        products = scores["inPop"] * (ties[states] - chances @ ties)
-        assert products.mean() == pytest.approx(slope, abs=4 * products.sem())
+        for label, after in moved.items():
+            products = scores[label] * (ties[states] - chances @ ties)
+            assert products.mean() == pytest.approx((after - chances) @ ties / 1e-5, abs=4 * products.sem())
+
+
+@pytest.mark.parametrize("other", [None, "advice", "work", "visits"])
+def test_a_meeting_weighs_every_effect_alike_in_both_layouts(other, monkeypatch):
+    """With lists, only the pair's own counts are made. Meetings use the same random numbers either way."""
+    monkeypatch.setattr("tiewise.models.saom.simulation.plan._SPARE_MEETINGS", 1.0)
+    for model in models(mixed_panel(12, m=4).pick([1, 2]), "talk", other, forms=["{}"]):
+        specs = [in_layout(everyone, Specification, *model, None, {"talk": 6}) for everyone in (True, False)]
+        moves = specs[0].is_rate & [term.variable == "talk" for term in specs[0].terms]
+        theta = np.tile(np.where(specs[0].is_rate & ~moves, -np.inf, 0.0), (2, 1))
+        whole, listed = (Simulator(spec.plans[0]) for spec in specs)
+        assert whole.plan.everyone and not listed.plan.everyone
+        expected = whole.run(theta, stream(1)).scores
+        assert expected.any()
+        np.testing.assert_allclose(listed.run(theta, stream(1)).scores, expected, atol=1e-8)
+
+
+def test_meetings_that_change_nothing_add_no_noise_to_the_score_of_the_rate():
+    panel = drifting_panel(200, waves=2).symmetrise("either")
+    model = tw.SAOM.of(panel, "density", coef={"rate 1": 0.4, "density": -4}, model_type=4)
+    scores = Simulator(model.spec.plans[0]).run(np.tile(model.theta, (100, 1)), stream(1)).scores
+    assert scores[:, 0].var() < 4 * (200 * 0.4) ** 2 / 5  # a count of the meetings would have five times as much

@@ -63,7 +63,7 @@ def intensity(p: Process, variable: int) -> Any:
     Meetings of an actor with itself count too, and change nothing.
     """
     total = p.totals[np.uint64(variable)]
-    return total * total if p.variables[np.uint64(variable)].turn >= MEET_FORCE else total
+    return p.spare_meetings * total * total if p.variables[np.uint64(variable)].turn >= MEET_FORCE else total
 
 
 @inline
@@ -71,24 +71,38 @@ def wait(p: Process, time: float) -> None:
     """Add the score of a time in which no rate has changed."""
     for variable in range(len(p.variables)):
         v = p.variables[variable]
-        exposure, k = time * (2 * p.totals[variable] if v.turn >= MEET_FORCE else 1.0), v.first_rate
+        exposure, k = time * (2 * p.totals[variable] * counted(p) if v.turn >= MEET_FORCE else 1.0), v.first_rate
         while k < v.first_effect:
             p.score[k] -= p.loads[k] * exposure
             k += 1
 
 
 @inline
+def counted(p: Process) -> Any:
+    """Say whether rates are scored by the number of meetings, against the time that has passed.
+
+    In a large and sparse network nearly all meetings change nothing, and their number is noise. There the rates are
+    scored as factors of a meeting's chance of a change, which they are just as well.
+    """
+    return p.spare_meetings == 1
+
+
+@inline
+def score_rates(p: Process, variable: int, actor: int, surprise: float) -> None:
+    k = p.variables[np.uint64(variable)].first_rate
+    while k < p.variables[np.uint64(variable)].first_effect:
+        p.score[np.uint64(k)] += surprise * p.paces[np.uint64(k), np.uint64(actor)]
+        k += 1
+
+
+@inline
 def draw_actor(p: Process, variable: int) -> Any:
-    """Draw an actor in proportion to the rates, by rejection, and add the score. A loose bound is tightened."""
+    """Draw an actor in proportion to the rates, by rejection. A loose bound is tightened."""
     misses, own = 0, np.uint64(variable)
     while True:
         actor = below(p.rng, p.n_actors)
         rate = p.rates[own, np.uint64(actor)]
         if rate >= p.bounds[own] or rate > p.bounds[own] * uniform(p.rng):
-            k = p.variables[own].first_rate
-            while k < p.variables[own].first_effect:
-                p.score[np.uint64(k)] += p.paces[np.uint64(k), np.uint64(actor)]
-                k += 1
             return actor
         misses += 1
         if misses == p.n_actors:

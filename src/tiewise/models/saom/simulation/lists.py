@@ -12,6 +12,7 @@ from tiewise.engine.lanes import WIDTH, load, store
 from tiewise.engine.record import IntTable
 from tiewise.models.saom.simulation.options import list_nonzero
 from tiewise.models.saom.simulation.state import (
+    ASKED_BY_LISTS,
     CLASSES,
     CLEAR,
     CROWDED,
@@ -44,6 +45,8 @@ def follow(o: TurnOptions, k: int, ego: int, alter: int) -> None:
         store(frame, c.result + size, 0.0)
     elif c.op == Op.COUNT:
         _count_alters(o, c.result, size)
+    elif c.span == ASKED_BY_LISTS and alter != ego:
+        frame[np.uint64(c.result + o.answers[PICKED])] = _gather(o, c.op, c.x, c.source, alter)
     else:
         _follow_ties(o, c.op, c.result, c.x, c.source, c.layer)
 
@@ -94,6 +97,21 @@ def _follow_ties(o: TurnOptions, op: int, result: int, x: int, first_row: int, l
             other = member(g, first_row + node, j)
             if op != Op.MUTUAL or has(g, other, first_row + node):
                 frame[np.uint64(result + place_for(o, other - first_node))] += weight
+
+
+@inline
+def _gather(o: TurnOptions, op: int, x: int, first_row: int, alter: int) -> Any:
+    """Return what following a network's ties would carry to one alter, from that alter's own ties."""
+    own, g, total = o.lists, o.lists.graph, 0.0
+    first_node = first_row if first_row < g.n else first_row - g.n
+    row = alter + (first_node + g.n if first_row < g.n else first_node)
+    for j in range(degree(g, row)):
+        other = member(g, row, j)
+        place: Any = np.int64(own.place_of[np.uint64(other - first_node)])
+        weight = o.frame[np.uint64(x + max(place, 0))] * (place >= 0)
+        if op != Op.MUTUAL or has(g, first_node + alter, other):
+            total += weight if op >= Op.FROM else 1.0 * (weight != 0)
+    return total
 
 
 @inline

@@ -9,7 +9,7 @@ from tiewise.engine.compile import inline, inner
 from tiewise.engine.dispatch import call
 from tiewise.engine.random import uniform
 from tiewise.models.saom.objective.dependent import CONFIRM, MEET_AGREE, MEET_FORCE
-from tiewise.models.saom.simulation.clocks import draw_actor
+from tiewise.models.saom.simulation.clocks import counted, draw_actor, score_rates
 from tiewise.models.saom.simulation.options import row_of
 from tiewise.models.saom.simulation.state import KEEP, PICKED, WAS_TIED, Process
 from tiewise.models.saom.simulation.turns import scored
@@ -19,6 +19,9 @@ def negotiate(p: Process, variable: int, ego: int) -> None:
     """Let the alter answer the tie that ego has picked, or let ego meet someone. If nothing changes, ego is picked."""
     answers, proposed = p.options.answers, p.variables[variable].turn == CONFIRM
     alter = answers[PICKED] if proposed else draw_actor(p, variable)
+    if not proposed and counted(p):
+        score_rates(p, variable, ego, 1.0)
+        score_rates(p, variable, alter, 1.0)
     changes = alter != ego and (_confirms(p, variable, ego, alter) if proposed else _meet(p, variable, ego, alter))
     answers[PICKED] = alter if changes else ego
 
@@ -43,17 +46,22 @@ def _meet(p: Process, variable: int, ego: int, alter: int) -> Any:
     if permitted <= 0:
         return False
     other = 0.0 if turn == MEET_FORCE else _weigh(p, variable, alter, ego, 1)[0]
+    # The chance of a tie, and its derivatives by the two actors' gains.
     if turn == MEET_AGREE:
         own_wish, other_wish = _logistic(gain), _logistic(other)
-        chance = own_wish * other_wish
-        together = uniform(p.rng) < chance
-        surprise = 1.0 if together else -chance / (1 - chance)
-        _add_score(p, variable, surprise * (1 - own_wish), surprise * (1 - other_wish))
+        tied = own_wish * other_wish
+        own_slope, other_slope = tied * (1 - own_wish), tied * (1 - other_wish)
     else:
-        chance = _logistic(gain + other)
-        together = uniform(p.rng) < chance
-        _add_score(p, variable, together - chance, (together - chance) * (turn != MEET_FORCE))
-    return together == (sign > 0)
+        tied = _logistic(gain + other)
+        own_slope, other_slope = tied * (1 - tied), tied * (1 - tied) * (turn != MEET_FORCE)
+    chance = tied if sign > 0 else 1 - tied
+    changes = p.spare_meetings * uniform(p.rng) < chance
+    surprise = 1 / (chance if changes else chance - p.spare_meetings)
+    _add_score(p, variable, surprise * sign * own_slope, surprise * sign * other_slope)
+    if not counted(p):
+        score_rates(p, variable, ego, surprise * chance)
+        score_rates(p, variable, alter, surprise * chance)
+    return changes
 
 
 @inner

@@ -20,7 +20,7 @@ def run(o: TurnOptions, first: int, end: int, ego: int, lowest: int, beyond: int
     frame = o.frame
     for k in range(np.uint64(first), np.uint64(end)):
         c = o.code[k]
-        if c.span == BY_LISTS:
+        if c.span >= BY_LISTS:
             call(o.follow, (o, k, ego, lowest if beyond == lowest + 1 else ego))
             continue
         at, high = c.low, min(c.high, o.answers[SIZE])

@@ -24,6 +24,8 @@ _ALWAYS_EVERYONE, _NEVER_EVERYONE = 128, 1024
 """Numbers of nodes. Up to the first, a turn is quickest over all of them; past the second, matrices are too large."""
 _COST_OF_LISTING = 2
 """An option that must be found and listed costs as much as so many in a row of all nodes."""
+_SPARE_MEETINGS = 1.25
+"""More would cost as much in turns as it saves in simulations. In a small or dense network, so does any."""
 
 
 class EndMasks(NamedTuple):
@@ -67,6 +69,10 @@ class Plan:
     lost: list[tuple[int, int, int]]
     """The position, column and network of each endowment effect, whose program weighs the ties at risk."""
     losses: Vector
+
+    @property
+    def spare_meetings(self) -> float:
+        return 1.0 if self.everyone else _SPARE_MEETINGS
 
     def unmeasured(self) -> "Plan":
         """Return a plan that takes no statistics."""

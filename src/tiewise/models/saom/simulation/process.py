@@ -69,6 +69,7 @@ def make_process(plan: Plan, ties: Sequence[Pairs], values: Sequence[Vector], ro
         ),
         n_actors=plan.n_actors,
         n_networks=len(ties),
+        spare_meetings=plan.spare_meetings,
         start=frame[: plan.n_changing, : padded(n)].copy(),
         **_timetable(plan, ties),
         variables=table,

@@ -9,7 +9,7 @@ from tiewise.effects.algebra import EGO, ONE, ZERO, DataKey, Expr, Node, Op, eva
 from tiewise.engine.arrays import Vector
 from tiewise.engine.lanes import WIDTH, padded
 from tiewise.models.saom.objective.scope import Scope
-from tiewise.models.saom.simulation.state import ASKED, BY_LISTS, CLEAR, EVERY_OPTION, WORD
+from tiewise.models.saom.simulation.state import ASKED, ASKED_BY_LISTS, BY_LISTS, CLEAR, EVERY_OPTION, WORD
 
 ZEROS, ONES, EVERYONE = DataKey("zero"), DataKey("one"), DataKey("everyone")
 _EACH_ONE = ONE.apply(Op.EACH)
@@ -154,7 +154,8 @@ class Assembler:
             source = self.matrices[node.key, backward]
         elif node.key is not None:
             layer = self.layers.setdefault((node.key, backward), len(self.layers))
-        span = BY_LISTS if node.by_alter and node.op < Op.PRODUCT and not self.everyone else span
+        if node.by_alter and node.op < Op.PRODUCT and not self.everyone:
+            span = BY_LISTS if node in self._summed or layer >= 0 else ASKED_BY_LISTS
         weights = _factor(x), x.shift, _factor(y), y.shift, *after
         self.code.append((node.op, span, row, *operands, source, layer, low & -WIDTH, high, *weights))
         return Place(row)

@@ -122,7 +122,7 @@ def expected_turns(plan: Plan, theta: Vector) -> float:
     """Return about how many turns a simulation takes."""
     table = np.asarray(plan.dependents)
     totals = plan.n_actors * np.exp(theta[table["first_rate"]])
-    return float(np.where(table["turn"] >= MEET_FORCE, totals**2, totals).sum())
+    return float(np.where(table["turn"] >= MEET_FORCE, plan.spare_meetings * totals**2, totals).sum())
 
 
 def with_losses(plan: Plan, observed: State) -> Plan:

@@ -27,9 +27,9 @@ INSTRUCTION = _fields(
 variable's row, or the first row of a matrix in the frame or in the graph. ``layer`` is the sparse matrix to follow, or
 in the frame the matrix's bitsets, or for mutual ties its transpose; or else -1. Only the options from ``low`` to
 ``high`` can get a result other than 0."""
-EVERY_OPTION, ASKED, BY_LISTS = range(3)
+EVERY_OPTION, ASKED, BY_LISTS, ASKED_BY_LISTS = range(4)
 """The values of ``span``. Nothing adds up a result of the second kind, so it is needed only for the alters in question.
-The last is for what :mod:`~tiewise.models.saom.simulation.lists` runs."""
+The last two are the same for what :mod:`~tiewise.models.saom.simulation.lists` runs."""
 WORD = 64
 CLEAR = -1
 """The operation with which a program begins where only ego's neighbourhood is listed."""
@@ -134,6 +134,9 @@ class Process(Record):
     ending: Ending
     n_actors: int
     n_networks: int
+    spare_meetings: float
+    """Actors meet so many times as often as the model says, and each meeting is that much less likely to change their
+    tie. The process is the same, but above 1 no change is certain, so that rates can be scored by the changes."""
     start: FloatTable
     """The first rows of the frame, which hold all that changes."""
     stretches: Stretches

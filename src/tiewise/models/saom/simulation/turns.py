@@ -12,6 +12,7 @@ from tiewise.engine.dispatch import call
 from tiewise.engine.lanes import WIDTH, load, store, times_plus
 from tiewise.engine.random import uniform
 from tiewise.models.saom.objective.dependent import CONFIRM, FORCE, MEET_FORCE, STEP_TURN
+from tiewise.models.saom.simulation.clocks import score_rates
 from tiewise.models.saom.simulation.options import list_nonzero, row_of
 from tiewise.models.saom.simulation.state import FLIP, KEEP, N_FOUND, PICKED, SIZE, WAS_TIED, WORD, Process, TurnOptions
 
@@ -24,6 +25,7 @@ def take_turn(p: Process, variable: int, ego: int) -> Any:
     """Return the alter whose tie changed, ego if its behaviour did, or else ``UNCHANGED``."""
     o, v = p.options, p.variables[np.uint64(variable)]
     if v.turn < MEET_FORCE:
+        score_rates(p, variable, ego, 1.0)
         call(p.run, (o, v.first_op, v.end_op, ego, v.lowest, v.beyond))
         if v.turn == STEP_TURN:
             call(p.choose_step, (p, variable, ego))
