@@ -11,9 +11,14 @@ from saom_data import KNOWN_BEHAVIOR, KNOWN_COEF, KNOWN_NETWORK, drifting_panel,
 
 import tiewise as tw
 from tiewise.engine import progress
+from tiewise.engine.work import Runner
 from tiewise.errors import BudgetError
+from tiewise.estimation.moments.search import RootSearch
+from tiewise.models.checkpoint import Journal
 from tiewise.models.saom.data.transitions import degrees
+from tiewise.models.saom.sampler import PeriodSampler
 from tiewise.models.saom.simulation import ministeps
+from tiewise.models.saom.start import parameter_space
 from tiewise.network.pairs import without
 
 SMALL = drifting_panel(14, waves=2)
@@ -66,9 +71,24 @@ def test_monte_carlo_errors_match_the_spread_over_seeds():
 
 def test_many_groups_take_about_as_many_simulations_as_a_few():
     few, many = (tw.saom(tw.Panel.stack([SMALL] * count), seed=1, threads=1) for count in (8, 64))
-    assert many.n_simulations < 2 * few.n_simulations
+    assert many.n_simulations < 1.4 * few.n_simulations
     assert (many.mc_error < 0.06 * many.se).all() and many.t_ratios.abs().max() < 0.1
     assert many.coef["recip"] == pytest.approx(few.coef["recip"], abs=0.2 * few.se["recip"])
+
+
+def test_rates_that_fail_the_check_are_repaired_without_simulating_the_other_groups():
+    fit = tw.saom(tw.Panel.stack([SMALL] * 8), seed=1, threads=1)
+    sampler = PeriodSampler(fit.spec, Journal(1), Runner(1))
+    search = RootSearch(parameter_space(fit.spec), sampler, fit.free)
+    astray = fit.theta + 0.08 * (np.arange(10) == 2)
+    blocks, fresh = sampler.draw(astray, 1000), search._simulate(astray, 1000)
+    theta, checked = search._repair(blocks, astray, fresh)
+    assert fresh.t_ratios[2] > 0.1 > np.abs(checked.t_ratios).max()
+    assert list(np.flatnonzero(theta != astray)) == [2]
+    assert theta[2] == pytest.approx(fit.theta[2], abs=0.03)
+    assert checked.moments.theta == pytest.approx(theta)
+    assert np.delete(checked.deviation[:8], 2) == pytest.approx(np.delete(fresh.deviation[:8], 2))
+    assert (sampler.total, checked.moments.size) == (2125, 1000)
 
 
 def test_the_units_of_a_covariate_change_only_its_coefficient():
@@ -123,6 +143,25 @@ def test_one_group_with_boundless_change_does_not_stop_the_others():
     assert "rate 1 (group odd)" in fit.notes[-1]
     with pytest.raises(tw.EstimationError, match=r"'rate 1' diverges.*fixed=\{'rate 1': \d+\}"):
         tw.saom(turned, "density", seed=1)
+
+
+def adopting(seed, *counts):
+    waves = zip(drifting_panel(14, seed, waves=len(counts)), counts, strict=True)
+    return tw.Panel.from_waves([wave.with_attributes(began=1 * (np.arange(14) < count)) for wave, count in waves])
+
+
+@pytest.mark.parametrize("left", [1, 6])
+def test_a_rate_has_no_estimate_where_everyone_adopts_or_has_adopted(left):
+    panel, model = adopting(0, 3, 14 - left, 14, 14), {"behavior": {"began": "linear"}, "seed": 1, "threads": 1}
+    with pytest.raises(tw.EstimationError, match=r"'began: rate 2' diverges.*fixed=\{'began: rate 2': [1-9]\d\}"):
+        tw.saom(panel, "density", **model)
+    fit = tw.saom(panel, "density", fixed={"began: rate 2": 20}, **model)
+    assert "In period 3, began could rise no further, so its rate there has no estimate" in " ".join(fit.notes)
+    assert fit.conf_int().loc["began: rate 3"].isna().all()
+    classes = {"a": adopting(1, 3, 8), "b": adopting(2, 4, 7), "all": adopting(3, 14 - left, 14)}
+    shared = tw.saom(tw.Panel.stack(classes), "density", **model)
+    assert "No finite rate explains the change for 'began: rate 1 (group all)'" in shared.notes[-1]
+    assert shared.coef["began: rate 1 (group a)"] == pytest.approx(-2 * np.log(6 / 11), abs=0.06)  # half of turns rise
 
 
 def test_simulated_panels_keep_to_the_cap_and_to_the_masks():

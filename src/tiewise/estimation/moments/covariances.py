@@ -35,6 +35,13 @@ class MomentBlock(NamedTuple):
     high: Vector
     """The extremes of each parameter's statistic less its target, over all periods."""
 
+    def with_periods(self, periods: NDArray[np.bool_], other: "MomentBlock") -> "MomentBlock":
+        """Take ``theta`` and some periods from a block of just those. The extremes stay."""
+        parts = {name: getattr(self, name).copy() for name in ("mean", "scatter", "within")}
+        for name, part in parts.items():
+            part[periods] = getattr(other, name)
+        return self._replace(theta=other.theta, **parts)
+
 
 class PeriodMoments(NamedTuple):
     """Each array has an entry for each period."""
@@ -138,10 +145,14 @@ class Moments:
         return self._sum(self.periods.residual * (1 + leverage)[:, None, None]) / self.periods.worth
 
     @property
+    def never_above(self) -> NDArray[np.bool_]:
+        """Whether no simulation exceeded the target."""
+        return np.max([block.high for block in self.blocks], axis=0) <= 0
+
+    @property
     def one_sided(self) -> NDArray[np.bool_]:
         """Whether no simulation passed the target on one of its sides."""
-        low, high = np.min([b.low for b in self.blocks], axis=0), np.max([b.high for b in self.blocks], axis=0)
-        return (low >= 0) | (high <= 0)
+        return self.never_above | (np.min([block.low for block in self.blocks], axis=0) >= 0)
 
     def _sum(self, periods: Vector) -> Vector:
         size = self.index.max() + 1

@@ -54,8 +54,8 @@ def unbounded_rates(names: pd.Index, rates: Mask, theta: Vector) -> UnboundedRat
     fixed = {label: round(rate) for label, rate in zip(names[rates], np.exp(theta[rates]), strict=True)}
     error = UnboundedRatesError(
         f"The estimate of {some(fixed)} diverges: the waves of that period differ more than the model can make them "
-        "at any rate. Check that the waves belong together, add effects that explain the change, or hold the rate at "
-        f"a high value with fixed={fixed}."
+        "at any rate, or as much as they possibly can. Check that the waves belong together, add effects that explain "
+        f"the change, or hold the rate at a high value with fixed={fixed}."
     )
     error.rates, error.theta, error.terms = rates, theta, tuple(fixed)
     return error

@@ -1,9 +1,11 @@
 """The method of moments, by Newton's method on batches of simulations.
 
 The approach takes damped steps on small batches, which grow as it nears the root. Then batches near the root are
-pooled into an estimate, and a fresh batch at that estimate must confirm it.
+pooled into an estimate, and a fresh batch at that estimate must confirm it. Among many periods some rate nearly always
+fails that check by chance. Periods are independent, so only those are then solved and checked again.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 from typing import NamedTuple, Protocol
@@ -28,6 +30,9 @@ MC_ERROR = 0.032
 _FIRST_SHARE = 0.3
 """Of the simulations that an estimate needs, so many show where to spend the rest."""
 _APPROACHES, _CONFIRMATIONS, _DRIFT = 60, 16, 8
+_DOUBTFUL, _MOST_DOUBTFUL, _REPAIRS = 0.8 * MAX_T_RATIO, 0.25, 3
+"""After a failed check, the periods with a rate's t-ratio beyond the first are repaired, if they are at most that share
+of all, and up to so many times."""
 _SMALLEST, _LEAST_BATCH, _MOST_FOR_SE = 40, 250, 12_000
 _CONVINCING = 300
 """The size of a batch that can show that a parameter diverges."""
@@ -49,6 +54,9 @@ class MomentSampler(Protocol):
 
     def draw(self, theta: Vector, count: int) -> list[MomentBlock]:
         """Simulate ``count`` times at ``theta``, from random streams that no other block has, and add to ``total``."""
+
+    def redraw(self, blocks: Sequence[MomentBlock], theta: Vector, periods: Mask) -> list[MomentBlock]:
+        """Simulate some periods of the blocks anew, at a ``theta`` that has changed only for those."""
 
 
 class ParameterSpace(NamedTuple):
@@ -99,6 +107,8 @@ class RootSearch:
             lacking = self._estimating_size(basis) - sum(block.size for block in blocks)
             size = self._confirming_size(basis) * (1 + attempt / 10) if precise else max(lacking, _LEAST_BATCH / 2)
             fresh = self._simulate(theta, ceil(size))
+            if precise:
+                theta, fresh = self._repair(blocks, theta, fresh)
             if precise and _converged(fresh):
                 pooled = self._sharpen([*blocks, *fresh.moments.blocks], theta, se_error)
                 if (mc_error <= MAX_MC_ERROR * pooled.se).all():
@@ -136,6 +146,20 @@ class RootSearch:
         assert last is not None
         raise self._failure(last)
 
+    def _repair(self, blocks: list[MomentBlock], theta: Vector, fresh: Equations) -> tuple[Vector, Equations]:
+        """Where a few rates alone fail the check, improve them from all that is known, and check their periods anew."""
+        for _ in range(_REPAIRS):
+            ratios = np.abs(self._spread(fresh.t_ratios))
+            rates = self.is_rate & (ratios > _DOUBTFUL)
+            periods = np.count_nonzero(rates[self.index], axis=1) > 0
+            if _converged(fresh) or (ratios[~rates] >= MAX_T_RATIO).any() or not 0 < periods.mean() <= _MOST_DOUBTFUL:
+                break
+            pooled = self._equations([*blocks, *fresh.moments.blocks])
+            root = pooled.moments.theta + self._spread(pooled.step(0.0, self.reach)[0])
+            theta = np.where(rates, np.minimum(root, self.ceiling), theta)
+            fresh = self._equations(self.sampler.redraw(fresh.moments.blocks, theta, periods))
+        return theta, fresh
+
     def _between(self, last: Equations, theta: Vector) -> Vector:
         return np.where(self.free, 0.6 * last.moments.theta + 0.4 * theta, theta)
 
@@ -148,7 +172,9 @@ class RootSearch:
         if equations.moments.size >= _CONVINCING:
             if (stuck := self.free & (before > self.ceiling - 0.02) & (theta > self.ceiling)).any():
                 raise diagnosis.unbounded_rates(self.labels, stuck, np.minimum(before, self.ceiling))
-            extreme = equations.moments.one_sided & (np.abs(self._spread(equations.t_ratios)) < 0.3)
+            met = np.abs(self._spread(equations.t_ratios)) < 0.3
+            self._check_room(equations.moments, met)
+            extreme = equations.moments.one_sided & met
             lost |= self.free & (extreme | (self._drifting(equations.ratio, step) & ~self.is_rate))
         if lost.any():
             raise diagnosis.diverging(self.labels, lost)
@@ -162,11 +188,10 @@ class RootSearch:
         return stalled & (np.abs(np.mean(strides, axis=0)) > 0.6)
 
     def _confirming_size(self, equations: Equations) -> int:
-        """Return the size of batch at which noise, in the estimate and in its check, seldom fails the check."""
-        count, size = int(self.free.sum()), equations.moments.periods.worth
-        together = max(len(own) for own, _ in equations.checked)
+        """Return the size of batch at which noise, in the estimate and in its check, seldom fails a set's check."""
+        together, size = max(len(own) for own, _ in equations.checked), equations.moments.periods.worth
         overall = equations.ratio_noise**2 * (1 + 2.2 / sqrt(together)) / MAX_RATIO**2
-        single = (equations.t_noise * normal_quantile(1 - 0.15 / count) / MAX_T_RATIO) ** 2
+        single = (equations.t_noise * normal_quantile(1 - 0.15 / together) / MAX_T_RATIO) ** 2
         return max(_LEAST_BATCH, ceil(2 * size * max(overall, single)))
 
     def _estimating_size(self, equations: Equations) -> int:
@@ -204,7 +229,13 @@ class RootSearch:
             if error := diagnosis.unidentified(self.labels, larger):
                 raise error
 
+    def _check_room(self, moments: Moments, met: Mask) -> None:
+        """A rate has no finite estimate if the observed change is the most that can happen, as when all adopt."""
+        if (full := self.free & self.is_rate & met & moments.never_above).any():
+            raise diagnosis.unbounded_rates(self.labels, full, np.where(full, self.ceiling, moments.theta))
+
     def _check_estimate(self, pooled: Equations) -> None:
+        self._check_room(pooled.moments, self.free)
         if error := diagnosis.unidentified(self.labels, pooled):
             raise error
         loose = self._spread(pooled.se) * self.units > _LARGEST_SE

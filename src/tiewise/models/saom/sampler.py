@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiewise.engine.arrays import Vector
+from tiewise.engine.arrays import Mask, Vector
 from tiewise.engine.blas import serial_blas
 from tiewise.engine.random import stream
 from tiewise.engine.work import Runner, split
@@ -52,9 +53,18 @@ class PeriodSampler:
         worth = count * turns // max(_TURNS_PER_UNIT, _TURNS_PER_PERIOD * len(spec.plans))
         sizes = split(count, int(np.clip(worth // 2 * 2, least_blocks, 16)), least_each=8)
         shared = spec.plans, self.idle, spec.index, spec.period_targets, theta
+        return self._run(shared, sizes, count, small=count * turns < _TURNS_PER_UNIT // 4)
+
+    def redraw(self, blocks: Sequence[MomentBlock], theta: Vector, periods: Mask) -> list[MomentBlock]:
+        """They count towards the total by their share of the periods."""
+        spec, sizes = self.spec, [block.size for block in blocks]
+        shared = list(compress(spec.plans, periods)), _Idle(), spec.index[periods], spec.period_targets[periods], theta
+        drawn = self._run(shared, sizes, max(len(sizes), round(sum(sizes) * periods.mean())))
+        return [old.with_periods(periods, new) for old, new in zip(blocks, drawn, strict=True)]
+
+    def _run(self, shared: tuple[Any, ...], sizes: Sequence[int], count: int, small: bool = False) -> list[MomentBlock]:
         units = [(*shared, size, self.journal.seed, self.total + k) for k, size in enumerate(sizes)]
         self.total += count
-        small = count * turns < _TURNS_PER_UNIT // 4
         done = self.journal.recall(self.total, lambda: self.runner.map(_block, units, small=small))
         return [MomentBlock(*block) for block in done]
 
@@ -74,9 +84,8 @@ def _block(
     try:
         kept = idle.pop()
     except IndexError:
-        kept = [
-            Simulator(plan) if plan.everyone else None for plan in plans
-        ]  # the order of lists depends on their past
+        # The order of lists depends on their past, so a simulator with lists is not kept.
+        kept = [Simulator(plan) if plan.everyone else None for plan in plans]
     for plan, ready, at, target in zip(plans, kept, index, targets, strict=True):
         simulator, runs = ready or Simulator(plan), split(size, size, max(1, _VALUES_PER_RUN // plan.n_actors))
         done = [simulator.run(np.broadcast_to(theta[at], (run, q)), rng)[:2] for run in runs]

@@ -1,5 +1,6 @@
 """Where the search for the estimates starts, and the scale on which it moves."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from tiewise.engine.arrays import Vector
 from tiewise.errors import EstimationError
 from tiewise.estimation.moments.search import ParameterSpace
+from tiewise.models.saom.data.periods import Period
 from tiewise.models.saom.data.relations import called
-from tiewise.models.saom.objective.dependent import STEP_TURN
+from tiewise.models.saom.objective.dependent import STEP_TURN, DependentVariable
 from tiewise.models.saom.simulation.simulator import Simulator
 from tiewise.models.saom.specification import Specification
 
@@ -26,21 +28,17 @@ def held_by_data(spec: Specification, given: Vector) -> Held:
     """Hold at 0 the rate of a period without change, and the intercept of what only ever rose or only fell."""
     coef, notes = given.copy(), []
     for name, variable in spec.dependents.items():
-        what = called(name)
         changes = {period: variable.changes(period) for period in spec.periods}
         if not any(map(any, changes.values())):
             raise EstimationError(
-                f"There is no observed change in {what} in any period, so its dynamics cannot be estimated. "
+                f"There is no observed change in {called(name)} in any period, so its dynamics cannot be estimated. "
                 + (
                     "Check that the waves differ."
                     if name in spec.networks
                     else "Use it as a covariate, not as a behaviour."
                 )
             )
-        for counts, said in [((0, 0), "did not change"), ((0, 1), "only rose"), ((1, 0), "only fell")]:
-            if names := [period.name for period, found in changes.items() if tuple(np.sign(found)) == counts]:
-                outcome = "the simulations keep to that" if any(counts) else "its rate there is 0"
-                notes.append(f"In period {', '.join(names)}, {what} {said}, so {outcome}.")
+        notes += _on_periods(variable, changes)
         one_way = not any(map(all, changes.values()))
         for k, (term, period) in enumerate(spec.parameters):
             if term.variable != name or not np.isnan(coef[k]):
@@ -57,6 +55,23 @@ def held_by_data(spec: Specification, given: Vector) -> Held:
                 coef[k] = 0.0
                 notes.append(f"{term.label} cannot be told from the rates when change goes one way, and is held at 0.")
     return Held(coef, notes)
+
+
+def _on_periods(variable: DependentVariable, changes: Mapping[Period, tuple[int, int]]) -> list[str]:
+    """Say in which periods a variable did not go both ways, and what follows."""
+    fell, rose = map(any, zip(*changes.values(), strict=True))
+    found: dict[str, list[str]] = {}
+    for period, (falls, rises) in changes.items():
+        if falls and rises:
+            continue
+        if falls or rises:
+            said = f"only {'rose' if rises else 'fell'}, so the simulations keep to that"
+        elif fell != rose and variable.at_limit(period, rose):
+            said = f"could {'rise' if rose else 'fall'} no further, so its rate there has no estimate, and is held at 0"
+        else:
+            said = "did not change, so its rate there is 0"
+        found.setdefault(said, []).append(period.name)
+    return [f"In period {', '.join(names)}, {called(variable.name)} {said}." for said, names in found.items()]
 
 
 def first_guess(spec: Specification) -> Vector:

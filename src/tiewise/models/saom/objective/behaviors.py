@@ -34,6 +34,10 @@ class BehaviorVariable(DependentVariable):
         steps = self.steps(period)
         return int((steps < 0).sum()), int((steps > 0).sum())
 
+    def at_limit(self, period: Period, rising: bool) -> bool:
+        found, end = self.covariates.column(self.name, period.group), (period.number, slice(period.n_actors))
+        return bool((found.values[end][found.known[end]] == (found.high if rising else found.low)).all())
+
     def rate_guess(self, period: Period) -> float:
         steps = self.steps(period)
         return 0.1 + 1.5 * float(steps @ steps) / max(len(steps), 1)

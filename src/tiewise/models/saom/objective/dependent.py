@@ -71,6 +71,10 @@ class DependentVariable(ABC):
         """Return 0 for an ego who has no option but to stay, and so needs no turns."""
         return option(DataKey("one"))
 
+    def at_limit(self, period: Period, rising: bool) -> bool:
+        """Say whether a period ends with nobody left who could rise, or else fall."""
+        return False
+
     def intercept_guess(self, periods: Sequence[Period]) -> float:
         return 0.0
 
