@@ -11,6 +11,7 @@ for name in [
     "samplers",
     "logit",
     "saom",
+    "waves",
     "hidden",
     "latent",
     "odd",

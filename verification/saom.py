@@ -107,7 +107,8 @@ def one_year(replicates, seed):
 def refit_kind(source, seed, number):
     [panel] = source.simulate(seed=int(generator(seed, number).integers(2**31)))
     options = {"model_type": source.model_type, "score_tests": False, "seed": number, "threads": 1}
-    return scored(tw.saom(panel, source.formula, source.behavior, **options), source.coef)
+    fit = tw.saom(panel, source.formula, source.behavior, **options)
+    return scored(fit, source.coef)[fit.free]  # the rate of a period without change has no interval
 
 
 def kinds(replicates, seed):
@@ -120,9 +121,10 @@ def kinds(replicates, seed):
     for name, own in refits.items():
         found = pd.concat(finite(own)).groupby(level=0)
         covered, bias = found["covered"].mean(), (found["error"].mean() / found["error"].std()).abs().max()
-        rows[name] = [covered.mean(), covered.min(), covered.max(), bias, len(own) - len(finite(own))]
-    frame = pd.DataFrame(rows, ["coverage", "lowest", "highest", "largest bias / sd", "no estimate"]).T
-    formats = dict.fromkeys(frame.columns[:3], ".1%") | {"largest bias / sd": ".2f", "no estimate": ".0f"}
+        held = sum(len(sources[name].coef) - len(one) for one in finite(own))
+        rows[name] = [covered.mean(), covered.min(), covered.max(), bias, len(own) - len(finite(own)), held]
+    frame = pd.DataFrame(rows, ["coverage", "lowest", "highest", "largest bias / sd", "no estimate", "rates of 0"]).T
+    formats = dict(zip(frame, [".1%", ".1%", ".1%", ".2f", ".0f", ".0f"], strict=True))
     return [Table(frame.rename_axis("Model"), "Coverage over all coefficients", formats), recovery(refits)]
 
 
