@@ -62,6 +62,35 @@ as_effects <- function(data, terms) {
   list(effects = effects, rows = rows)
 }
 
+# Runs again from the last answer until the overall ratio is under 0.25, up to job$runs times. After a run that breaks
+# down, the first gain is a quarter of what it was, and the time is counted apart.
+estimate <- function(job, data, effects) {
+  found <- list(seconds = 0, cpu_seconds = 0, lost_seconds = 0, runs = 0, breakdowns = 0)
+  for (attempt in seq_len(job$runs)) {
+    algorithm <- sienaAlgorithmCreate(
+      projname = NULL, cond = FALSE, seed = job$seed + 1000 * (attempt - 1), n3 = job$n3, nsub = job$nsub,
+      simOnly = job$task == "simulate", MaxDegree = unlist(job$max_outdegree), modelType = unlist(job$model_type),
+      firstg = job$firstg / 4^found$breakdowns, silent = TRUE
+    )
+    time <- system.time(fit <- try(silent = TRUE, siena07(
+      algorithm, data = data, effects = effects, batch = TRUE, silent = TRUE, prevAns = found$fit,
+      useCluster = job$cores > 1, nbrNodes = job$cores, clusterType = "FORK"
+    )))
+    if (inherits(fit, "try-error")) {
+      found$breakdowns <- found$breakdowns + 1
+      found$lost_seconds <- found$lost_seconds + time[["elapsed"]]
+      next
+    }
+    found$fit <- fit
+    found$runs <- found$runs + 1
+    found$seconds <- found$seconds + time[["elapsed"]]
+    found$cpu_seconds <- found$cpu_seconds + sum(time[1:2])
+    if (isTRUE(c(fit$tconv.max) < 0.25)) break
+  }
+  if (is.null(found$fit)) stop(attr(fit, "condition"))
+  found
+}
+
 run <- function(job) {
   groups <- lapply(job$groups, as_data)
   data <- if (length(groups) == 1) groups[[1]] else sienaGroupCreate(groups)
@@ -73,15 +102,9 @@ run <- function(job) {
   held <- rows[unlist(c(job$tested, job$fixed))]
   effects$fix[held[!is.na(held)]] <- TRUE
   effects$test[rows[unlist(job$tested)]] <- TRUE
-  algorithm <- sienaAlgorithmCreate(
-    projname = NULL, cond = FALSE, seed = job$seed, n3 = job$n3, nsub = job$nsub, simOnly = job$task == "simulate",
-    MaxDegree = unlist(job$max_outdegree), modelType = unlist(job$model_type), firstg = job$firstg, silent = TRUE
-  )
-  time <- system.time(fit <- siena07(
-    algorithm, data = data, effects = effects, batch = TRUE, silent = TRUE,
-    useCluster = job$cores > 1, nbrNodes = job$cores, clusterType = "FORK"
-  ))
-  answer <- list(targets = fit$targets[order], seconds = time[["elapsed"]], cpu_seconds = sum(time[1:2]))
+  found <- estimate(job, data, effects)
+  fit <- found$fit
+  answer <- c(found[names(found) != "fit"], list(targets = fit$targets[order]))
   if (job$task == "simulate") {
     return(c(answer, list(means = (colMeans(fit$sf) + fit$targets)[order], sds = apply(fit$sf, 2, sd)[order])))
   }

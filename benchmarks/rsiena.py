@@ -20,7 +20,7 @@ def installed():
 
 
 def job(spec, task="fit", *, n3=1000, nsub=4, seed=1, start=None, tested=(), fixed=(), firstg=0.2, cores=1, **more):
-    """Describe a task: to "fit", or to "simulate" at ``start``."""
+    """Describe a task: to "fit", or to "simulate" at ``start``. With ``runs=``, a fit goes on until it converges."""
     if start is None and any(network.turn >= MEET_FORCE for network in spec.networks.values()):
         start = spec.to_coef(first_guess(spec))  # RSiena's own first rates are far too high where actors meet
     caps = {name or "net": spec.networks[name].max_outdegree for name in _in_order(spec)}
@@ -33,7 +33,8 @@ def job(spec, task="fit", *, n3=1000, nsub=4, seed=1, start=None, tested=(), fix
         "start": None if start is None else list(start),
         "tested": [spec.position(label) + 1 for label in tested],
         "fixed": [spec.position(label) + 1 for label in fixed],
-        **{"n3": n3, "nsub": nsub * (task == "fit"), "seed": seed, "firstg": firstg, "cores": cores, **more},
+        **{"n3": n3, "nsub": nsub * (task == "fit"), "seed": seed, "firstg": firstg, "cores": cores, "runs": 1},
+        **more,
     }
 
 

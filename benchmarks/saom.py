@@ -17,6 +17,7 @@ import pandas as pd
 import tiewise as tw
 from benchmarks import rsiena, startup
 from tiewise.engine.random import stream
+from tiewise.estimation.moments.search import MAX_RATIO
 from tiewise.models.saom.simulation.simulator import Simulator, expected_turns
 from tiewise.results import Summary, Table
 
@@ -25,6 +26,8 @@ SPARSE = "density + recip + gwespFF + outAct + sameX('sex')"
 RECODED = ["Knecht, undirected, type 2", "s50, undirected, type 3", "Knecht, undirected, type 6", "Knecht, two-mode"]
 RECODED += ["s50, two networks", "s50, joiners and leavers", "Knecht, diffusion"]
 SEEDS = range(1, 6)
+MOST_RUNS = 6
+"""Of RSiena for one fit, as it starts again until it has converged."""
 
 
 def reference_cases():
@@ -94,16 +97,15 @@ def own_runs(model, folder):
 
 
 def peer_runs(spec):
-    """Return RSiena's seconds and its three fits: as a whole process, then warm on one core, and on all cores."""
-    [first], process = timed(time.perf_counter, rsiena.run_all, jobs=[rsiena.job(spec)])
+    """Return RSiena's seconds and its converged fits: as a whole process, then warm on one core, and on all cores."""
     cores = len(os.sched_getaffinity(0))
-    _, warm, shared = rsiena.run_all(
-        [rsiena.job(spec, "simulate", n3=10), rsiena.job(spec, seed=2), rsiena.job(spec, seed=3, cores=cores)]
-    )
+    jobs = [rsiena.job(spec, runs=MOST_RUNS, seed=seed, cores=k) for seed, k in enumerate([1, 1, cores], 1)]
+    [first], process = timed(time.perf_counter, rsiena.run_all, jobs=jobs[:1])
+    first["seconds"] = process - first.get("lost_seconds", 0)
+    answers = [first, *rsiena.run_all([rsiena.job(spec, "simulate", n3=10), *jobs[1:]])[1:]]
+    first, warm, shared = fits = [x if (x.get("convergence") or np.inf) < MAX_RATIO else {} for x in answers]
     seconds = {"warm": warm.get("seconds"), "cpu": warm.get("cpu_seconds"), "cluster": shared.get("seconds")}
-    return seconds | {"process": process if "coef" in first else None}, [
-        x for x in (first, warm, shared) if "coef" in x
-    ]
+    return seconds | {"process": first.get("seconds")}, list(filter(None, fits))
 
 
 def errors(fits, peers):
@@ -129,17 +131,21 @@ def table(rows, title, form, index="model"):
 def compared(runs):
     """Tabulate, by model, our seconds and fits and RSiena's."""
     titles = {"warm": "warm call", "cpu": "CPU, one thread", "process": "whole process", "cluster": "on both cores"}
-    seconds, ratios, noise = {}, {}, {}
+    seconds, ratios, noise, again = {}, {}, {}, {}
     for name, (own, fits, peer, peers) in runs.items():
         seconds[name] = {titles[key]: own[key] for key in own} | {f"RSiena {titles[key]}": peer[key] for key in peer}
         ratios[name] = {titles[key]: (peer[key] or np.nan) / own.get(key, own["warm"]) for key in peer}
         noise[name] = errors(fits, peers)
+        counts = {"converged fits": len(peers)} | {key: sum(x[key] for x in peers) for key in ("runs", "breakdowns")}
+        again |= {name: counts} if peer and list(counts.values()) != [3, 3, 0] else {}
     frame = pd.DataFrame(ratios).T
     ratios |= {"Geometric mean": dict(np.exp(np.log(frame).mean())), "Lowest": dict(frame.min())}
     noise["Root mean square"] = dict((pd.DataFrame(noise).T ** 2).mean() ** 0.5)
-    tables = [(ratios, "Times faster than RSiena", ".0f"), (seconds, "Seconds", ".2f")]
     return [
-        table(*each) for each in [*tables[not frame.size :], (noise, "Monte Carlo errors, in standard errors", ".3f")]
+        *[table(ratios, "Times faster than RSiena", ".0f")] * bool(frame.size),
+        table(seconds, "Seconds", ".2f"),
+        *[table(again, "Where RSiena needed more than one run for a fit", ".0f")] * bool(again),
+        table(noise, "Monte Carlo errors, in standard errors", ".3f"),
     ]
 
 

@@ -14,7 +14,6 @@ from saom_real import real_cases
 
 import tiewise as tw
 from benchmarks import rsiena
-from tiewise.estimation.moments.search import MAX_RATIO
 from tiewise.models.saom.objective.dependent import MEET_AGREE
 from tiewise.models.saom.specification import Specification
 
@@ -47,14 +46,11 @@ def fits(record):
     """Each run starts from the last one's estimates, until RSiena has converged. Its type 5 is another model."""
     for name, model in real_cases().items():
         if name not in record and model.get("model_type") != MEET_AGREE:
-            spec, answer = Specification(**model), {"coef": None}
-            for seed in range(1, RUNS + 1):
-                try:
-                    answer = rsiena.run(spec, seed=seed, start=answer["coef"])
-                except RuntimeError:  # it ran away from its own start
-                    answer = rsiena.run(spec, seed=seed, start=tw.saom(**model, seed=1).coef.round(1), firstg=0.02)
-                if answer["convergence"] < MAX_RATIO:
-                    break
+            spec = Specification(**model)
+            try:
+                answer = rsiena.run(spec, runs=RUNS)
+            except RuntimeError:  # it ran away from its own start
+                answer = rsiena.run(spec, runs=RUNS, start=tw.saom(**model, seed=1).coef.round(1), firstg=0.02)
             found = {key: rounded(answer[key], 9 if key == "targets" else 4) for key in ("targets", "coef", "se")}
             yield name, found | {"convergence": round(answer["convergence"], 3)}
 
