@@ -27,28 +27,38 @@ def simulated(n):
 
 
 def run(n):
+    """Return a row of our figures, and at the smallest size one beside ergmx's."""
     start = time.perf_counter()
     net, coef = simulated(n)
+    drawn, compared = time.perf_counter() - start, n <= 10_000
+    fit = fitters.alone(fitters.ours, net, FORMULA, 1, compared)
     row = {
         "ties": net.n_ties,
         "triangles": tw.statistics(net, "triangle").item(),
-        "draw s": time.perf_counter() - start,
+        "drawing it, s": drawn,
+        "fit, s": fit["seconds"],
+        "CPU s": fit["CPU"],
+        "peak MB": fit["MB"],
+        "MC error / se": (fit["mc_error"] / fit["se"]).max(),
+        "gap from the truth, se": (np.abs(fit["coef"] - coef) / fit["se"]).max(),
     }
-    fit = fitters.alone(fitters.ours, net, FORMULA, 1, n <= 10_000)
-    row |= {"fit s": fit["seconds"], "CPU s": fit["CPU"], "MB": fit["MB"]}
-    row |= {"MC error / se": (fit["mc_error"] / fit["se"]).max()}
-    row["gap to truth / se"] = (np.abs(fit["coef"] - coef) / fit["se"]).max()
-    if n <= 10_000:
-        peer = fitters.alone(fitters.ergmx, net, FORMULA)
-        row |= {
-            "loglik error": fit["loglik_error"],
-            "ergmx s": peer["seconds"],
-            "ergmx loglik error": peer["loglik_error"],
+    both = {"tiewise": fit, "ergmx": fitters.alone(fitters.ergmx, net, FORMULA)} if compared else {}
+    return row, {
+        f"{name}, {n:,} nodes": {
+            "fit, s": each["seconds"],
+            "CPU s": each["CPU"],
+            "MC error / se": (each["mc_error"] / each["se"]).max(),
+            "log-likelihood error": each["loglik_error"],
         }
-    return row
+        for name, each in both.items()
+    }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nodes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
-    fitters.show("Large networks", {f"{n:,}": run(n) for n in parser.parse_args().nodes})
+    found = {f"{n:,} nodes": run(n) for n in parser.parse_args().nodes}
+    formats = [",.0f", ",.0f", ".1f", ".1f", ".1f", ".0f", ".3f", ".1f"]
+    fitters.show("Large networks", {name: row for name, (row, _) in found.items()}, formats)
+    beside = {name: row for _, rows in found.values() for name, row in rows.items()}
+    fitters.show("Beside ergmx", beside, [".1f", ".1f", ".3f", ".2f"])
