@@ -159,7 +159,8 @@ def test_a_rate_has_no_estimate_where_everyone_adopts_or_has_adopted(left):
     assert "In period 3, began could rise no further, so its rate there has no estimate" in " ".join(fit.notes)
     assert fit.conf_int().loc["began: rate 3"].isna().all()
     classes = {"a": adopting(1, 3, 8), "b": adopting(2, 4, 7), "all": adopting(3, 14 - left, 14)}
-    shared = tw.saom(tw.Panel.stack(classes), "density", **model)
+    shared = tw.saom(tw.Panel.stack(classes | {"none": adopting(4, 0, 0)}), "density", **model)
+    assert "In period 1 (group none), began did not change, so its rate there is 0." in shared.notes
     assert "No finite rate explains the change for 'began: rate 1 (group all)'" in shared.notes[-1]
     assert shared.coef["began: rate 1 (group a)"] == pytest.approx(-2 * np.log(6 / 11), abs=0.06)  # half of turns rise
 

@@ -35,8 +35,9 @@ class BehaviorVariable(DependentVariable):
         return int((steps < 0).sum()), int((steps > 0).sum())
 
     def at_limit(self, period: Period, rising: bool) -> bool:
-        found, end = self.covariates.column(self.name, period.group), (period.number, slice(period.n_actors))
-        return bool((found.values[end][found.known[end]] == (found.high if rising else found.low)).all())
+        """The limit is the whole panel's, since a group in which nobody adopts has a range of its own."""
+        seen = self.covariates.observed(self.name) * (1 if rising else -1)
+        return not (seen[period.number, period.actors] < np.nanmax(seen)).any()
 
     def rate_guess(self, period: Period) -> float:
         steps = self.steps(period)
