@@ -19,7 +19,8 @@ from tiewise.models.saom.data.relations import PanelData, checked
 from tiewise.models.saom.fit import FEW_ACTORS, SAOMFit
 from tiewise.models.saom.questions.score import single_p_values
 from tiewise.models.saom.sampler import PeriodSampler
-from tiewise.models.saom.specification import ByNetwork, Specification
+from tiewise.models.saom.settings import ByNetwork
+from tiewise.models.saom.specification import Specification
 from tiewise.models.saom.start import first_guess, held_by_data, parameter_space
 from tiewise.network import Panel
 from tiewise.results.recipe import recorded

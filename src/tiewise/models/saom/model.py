@@ -18,7 +18,9 @@ from tiewise.models.advice import Suggestion
 from tiewise.models.base import Model
 from tiewise.models.saom import advice, waves
 from tiewise.models.saom.data.relations import PanelData
-from tiewise.models.saom.specification import ByNetwork, Specification
+from tiewise.models.saom.profiles import profiles
+from tiewise.models.saom.settings import ByNetwork
+from tiewise.models.saom.specification import Specification
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, no_pairs
 from tiewise.results import Summary, Table
@@ -133,7 +135,7 @@ class SAOM(Model):
         """What ``tiewise.gof`` compares: the ends of all periods, observed and simulated, and tests of more effects."""
         spec, tried = self.spec, advice.tried_effects(self.spec, terms)
         with progress.task("Simulating waves"):
-            observed, drawn, *moments = waves.profiles(spec, self.theta, [x.term for x in tried], draws, seed, runner)
+            observed, drawn, *moments = profiles(spec, self.theta, [x.term for x in tried], draws, seed, runner)
         return observed, drawn, advice.score_tests(spec, self.free, tried, *moments)
 
     @property

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,23 @@ from numpy.typing import NDArray
 from tiewise.effects.algebra import Expr
 from tiewise.engine import progress
 from tiewise.engine.arrays import Vector
-from tiewise.engine.work import whole
 from tiewise.errors import InputError, some, suggest
 from tiewise.estimation.moments.covariances import add_up
 from tiewise.limits import MAX_RATE
 from tiewise.models.saom.data.constraints import constraints_of
 from tiewise.models.saom.data.covariates import Covariates
 from tiewise.models.saom.data.periods import Period, periods_of
-from tiewise.models.saom.data.relations import PanelData, Relations, called
+from tiewise.models.saom.data.relations import PanelData, Relations
 from tiewise.models.saom.objective.behaviors import BehaviorVariable
-from tiewise.models.saom.objective.dependent import FORCE, MEET_JOINT, STEP_TURN, TIE_TURN, DependentVariable
+from tiewise.models.saom.objective.dependent import STEP_TURN, DependentVariable
 from tiewise.models.saom.objective.networks import NetworkVariable
 from tiewise.models.saom.objective.scope import Scope
 from tiewise.models.saom.objective.terms import EffectTerm, read_terms
+from tiewise.models.saom.settings import ByNetwork, by_network, read_behaviors, read_cap, read_model_types
 from tiewise.models.saom.simulation.plan import Plan, make_plan
 from tiewise.models.saom.simulation.simulator import PeriodDraws, Simulator, State, with_losses
-from tiewise.network.listing import column
 
 _SCALED = [["avSim"], ["totSim"], ["avAttHigher"], ["avAttLower"]]
-T = TypeVar("T")
-ByNetwork: TypeAlias = T | Mapping[str, T]
-"""One value, or one for each network by name."""
 
 
 class Specification:
@@ -48,18 +44,18 @@ class Specification:
         model_type: ByNetwork[int] | None = None,
     ) -> None:
         self.data = data = Relations.of(panel, network)
-        self.behavior, self.periods = _behaviors(data, behavior), periods_of(data)
+        self.behavior, self.periods = read_behaviors(data, behavior), periods_of(data)
         self.network, self.max_outdegree, self.model_type = copy(network), copy(max_outdegree), copy(model_type)
-        self.formulas: dict[Any, str] = {**_by_network(network, "network", data), **self.behavior}
+        self.formulas: dict[Any, str] = {**by_network(network, "network", data), **self.behavior}
         self.terms = [term for name, formula in self.formulas.items() for term in read_terms(formula, name, data)]
         self.covariates, self.constraints = (
             Covariates(data, self.periods, list(self.behavior)),
             constraints_of(data, self.periods),
         )
-        caps, types = _by_network(max_outdegree, "max_outdegree", data), _model_types(model_type, data)
+        caps, types = by_network(max_outdegree, "max_outdegree", data), read_model_types(model_type, data)
         self.networks = {
             name: NetworkVariable(
-                name, types[name], _cap(data, name, caps.get(name)), [c for c in self.constraints if name in c[1:]]
+                name, types[name], read_cap(data, name, caps.get(name)), [c for c in self.constraints if name in c[1:]]
             )
             for name in data.modelled
         }
@@ -204,57 +200,3 @@ class Specification:
 
 def _plain(label: Any) -> str:
     return "".join(c for c in str(label) if c not in "'\" ")
-
-
-def _behaviors(data: Relations, behavior: Mapping[str, str] | None) -> dict[str, str]:
-    if behavior is not None and not (isinstance(behavior, Mapping) and all(isinstance(key, str) for key in behavior)):
-        raise InputError("behavior must map each attribute to its formula, such as {'smoking': 'linear + avAlt'}.")
-    formulas = {column(data.actors.waves[0].node_table, name): formula for name, formula in (behavior or {}).items()}
-    if constant := [name for name in formulas if name not in data.actors.varying]:
-        raise InputError(
-            f"A behaviour needs a value in each wave, but {some(constant)} is constant. Name its columns when reading "
-            "the panel, as in varying={'smoking': ['smoking1', 'smoking2']}."
-        )
-    if len(formulas) < len(behavior or {}):
-        raise InputError("behavior names one attribute twice. Remove one.")
-    if clash := [name for name in formulas if name in data.panels]:
-        raise InputError(f"{some(clash)} is the name of both a network and a behaviour. Rename the network.")
-    return formulas
-
-
-def _by_network(given: Any, option: str, data: Relations) -> dict[Any, Any]:
-    """Read an option that is one value for all networks, or has a value for some by name."""
-    if not isinstance(given, Mapping):
-        return {} if given is None and option != "network" else dict.fromkeys(data.modelled, given)
-    if unknown := [name for name in given if name not in data.modelled]:
-        advice = "Give one number." if None in data.modelled else suggest(unknown[0], data.modelled)
-        raise InputError(f"{option} names {some(unknown)}, and the model has no such network. {advice}")
-    return dict(given)
-
-
-def _model_types(given: Any, data: Relations) -> dict[Any, int]:
-    """One number is for the undirected networks, if there are any. Their default is 2, as in RSiena."""
-    undirected = [name for name in data.modelled if data.kind(name) == "undirected"]
-    types = _by_network(given, "model_type", data)
-    types = {name: types[name] for name in types if name in undirected or isinstance(given, Mapping) or not undirected}
-    for name, value in types.items():
-        if isinstance(value, bool) or value not in (range(FORCE, MEET_JOINT + 1) if name in undirected else [TIE_TURN]):
-            raise InputError(
-                f"model_type cannot be {value!r}, as {called(name)} is {data.kind(name)}. "
-                + ("Choose from 2 to 6." if name in undirected else "Leave it out: it is for undirected networks.")
-            )
-    return {name: int(types.get(name, FORCE if name in undirected else TIE_TURN)) for name in data.modelled}
-
-
-def _cap(data: Relations, name: str | None, cap: int | None) -> int | None:
-    if cap is None:
-        return None
-    cap = whole(cap, "max_outdegree")
-    for number, wave in enumerate(data.panels[name], 1):
-        senders = wave.pairs.ravel() if wave.kind == "undirected" else wave.pairs[:, 0]
-        if (over := np.bincount(senders, minlength=wave.n_nodes) > cap).any():
-            raise InputError(
-                f"In wave {number} of {called(name)}, {some(wave.labels[over])} send more than max_outdegree={cap} "
-                "ties. Raise the cap."
-            )
-    return cap

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from tiewise.effects.algebra import DataKey, Expr, option
 from tiewise.models.saom.data.periods import Period
-from tiewise.models.saom.objective.scope import Scope
+from tiewise.models.saom.objective.scope import ONES, Scope
 from tiewise.models.saom.objective.terms import EffectTerm
 
 STEP_TURN, TIE_TURN, FORCE, CONFIRM, MEET_FORCE, MEET_AGREE, MEET_JOINT = range(7)
@@ -65,11 +65,11 @@ class DependentVariable(ABC):
 
     def pace(self, scope: Scope, term: EffectTerm) -> Expr:
         """Return what a rate term adds to the log of ego's rate."""
-        return scope.dummy(term) * scope.call(term.factors[0]) if term.factors else option(DataKey("one"))
+        return scope.dummy(term) * scope.call(term.factors[0]) if term.factors else option(ONES)
 
     def movable(self, scope: Scope) -> Expr:
         """Return 0 for an ego who has no option but to stay, and so needs no turns."""
-        return option(DataKey("one"))
+        return option(ONES)
 
     def at_limit(self, period: Period, rising: bool) -> bool:
         """Say whether a period ends with nobody left who could rise, or else fall."""

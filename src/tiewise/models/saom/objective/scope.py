@@ -16,6 +16,9 @@ from tiewise.models.saom.data.transitions import DEGREES, degrees
 from tiewise.models.saom.objective.arguments import BoundEffect
 from tiewise.models.saom.objective.terms import EffectTerm
 
+ZEROS, ONES, EVERYONE = DataKey("zero"), DataKey("one"), DataKey("everyone")
+"""Variables that every period has. The last is 1 for the actors, and 0 for the nodes of second modes."""
+
 
 @dataclass(eq=False)
 class Scope:
@@ -30,8 +33,8 @@ class Scope:
 
     def __post_init__(self) -> None:
         n, step = self.period.n_nodes, np.array([-1.0, 0.0, 1.0])
-        self.variables |= {DataKey("zero"): np.zeros(n), DataKey("one"): np.ones(n), DataKey("step"): step}
-        self.variables[DataKey("everyone")] = np.where(np.arange(n) < self.period.n_actors, 1.0, 0.0)
+        self.variables |= {ZEROS: np.zeros(n), ONES: np.ones(n), DataKey("step"): step}
+        self.variables[EVERYONE] = np.where(np.arange(n) < self.period.n_actors, 1.0, 0.0)
 
     def variable(self, key: DataKey) -> Vector:
         """Return a variable at the start of the period."""

@@ -22,7 +22,7 @@ from tiewise.engine.random import generator, stream
 from tiewise.engine.work import Runner, split
 from tiewise.errors import EstimationError, InputError
 from tiewise.estimation.moments.covariances import spread
-from tiewise.models.saom.objective.scope import Scope
+from tiewise.models.saom.objective.scope import EVERYONE, Scope
 from tiewise.models.saom.simulation.plan import Plan
 from tiewise.models.saom.simulation.simulator import PeriodDraws, Simulator
 from tiewise.models.saom.specification import Specification
@@ -163,7 +163,7 @@ def _tie_sums(name: str, network: str | None, scope: Scope) -> list[Expr]:
     """
     data, value = scope.period.networks[network], DataKey("value", name)
     there = scope.measured(name) & data.before.present & data.after.present
-    scope.variables[_COUNTED] = scope.variable(DataKey("everyone")) * there
+    scope.variables[_COUNTED] = scope.variable(EVERYONE) * there
     ties = Ties(network, "now" if network in scope.covariates.data.modelled else "start")
     tie = ties.naming(ties.tie) * (1 - EGO) if data.wave.two_mode else ties.tie
     tie, own, other = tie * ego(_COUNTED) * alter(_COUNTED), ego(value), alter(value)

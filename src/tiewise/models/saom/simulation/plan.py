@@ -12,10 +12,10 @@ from tiewise.engine.arrays import Vector
 from tiewise.models.saom.data.covariates import Layer
 from tiewise.models.saom.data.transitions import Transition
 from tiewise.models.saom.objective.dependent import STEP_TURN, DependentVariable
-from tiewise.models.saom.objective.scope import Scope
+from tiewise.models.saom.objective.scope import EVERYONE, ONES, ZEROS, Scope
 from tiewise.models.saom.objective.terms import EffectTerm
 from tiewise.models.saom.simulation.partition import CLASS, MARGIN, AlterClasses, partition
-from tiewise.models.saom.simulation.program import EVERYONE, ONES, ZEROS, Assembler, Place, counts_in
+from tiewise.models.saom.simulation.program import Assembler, Place, counts_in
 from tiewise.models.saom.simulation.state import BOTH_ENDS, COLUMN, INSTRUCTION, NEIGHBOURS, NOBODY, VARIABLE
 from tiewise.network.pairs import Pairs, contains, without
 

@@ -8,10 +8,9 @@ import numpy as np
 from tiewise.effects.algebra import EGO, ONE, ZERO, DataKey, Expr, Node, Op, evaluate, nodes
 from tiewise.engine.arrays import Vector
 from tiewise.engine.lanes import WIDTH, padded
-from tiewise.models.saom.objective.scope import Scope
+from tiewise.models.saom.objective.scope import EVERYONE, ONES, ZEROS, Scope
 from tiewise.models.saom.simulation.state import ASKED, ASKED_BY_LISTS, BY_LISTS, CLEAR, EVERY_OPTION, WORD
 
-ZEROS, ONES, EVERYONE = DataKey("zero"), DataKey("one"), DataKey("everyone")
 _EACH_ONE = ONE.apply(Op.EACH)
 _MOST_TABULATED = 160
 """Up to so many nodes, what never changes is worked out beforehand for all pairs. Larger tables leave the cache."""
