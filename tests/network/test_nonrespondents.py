@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from tiewise.network import unseen
 from tiewise.network.checks import check_network
 from tiewise.network.masks import exists, same_missing, spelled_out
 from tiewise.network.pairs import as_matrix, both_ways, canonical, contains
+from tiewise.network.prepare import take
 from tiewise.network.transitions import filled_waves
 from tiewise.sampling.constraints import Constraints
 from tiewise.sampling.graphs import GraphSampler
@@ -222,3 +224,15 @@ def test_the_chain_over_missing_pairs_keeps_a_non_respondents_earlier_ties():
     weights = np.exp(statistics @ theta)
     series = sampler.chain(Target(theta), sampler.start, stream(1)).run(20_000, 20)
     np.testing.assert_allclose(series[:, :-1].mean(axis=0), weights @ statistics / weights.sum(), atol=0.06)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(panels())
+def test_a_correlation_is_that_of_the_listed_pairs(panel):
+    a, b, rng = panel.wave(1), take(panel.wave(2), np.r_[1, 0, 2 : panel.n_nodes]), np.random.default_rng(1)
+    distant = 1e9 + (lambda x: x + x.T)(rng.random((a.n_nodes, a.n_nodes)))
+    for other, listed in [(b, spelled_out(b)), (distant, distant)]:
+        expected = tw.qap_correlation(spelled_out(a), listed, draws=20, seed=1, threads=1)
+        with patch.object(unseen, "MAX_MASKED_PAIRS", 0):
+            found = tw.qap_correlation(a, other, draws=20, seed=1, threads=1)
+        np.testing.assert_allclose([found.observed, *found.draws], [expected.observed, *expected.draws], atol=1e-9)
