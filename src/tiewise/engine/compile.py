@@ -90,9 +90,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def vectorised(function: Callable[..., Any]) -> Any:
-    """Like :func:`kernel`, with loops vectorised and unrolled: for arithmetic on long rows.
+    """Like :func:`kernel`, with innermost loops vectorised: for arithmetic on long rows.
 
-    That takes twice as long to compile, and slows the short loops of which graph code is made.
+    That takes longer to compile, and slows the short loops of which graph code is made.
     """
     return _Vectorised(function)
 

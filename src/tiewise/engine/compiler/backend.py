@@ -58,10 +58,10 @@ def build_with_numba(function: Callable[..., None], kinds: tuple[Any, ...]) -> i
 
 
 def _optimise(module: Any, target: Any, level: int) -> None:
-    """Graph code has loops of a few turns, which unrolling only slows."""
+    """Unrolling slows graph code, whose loops have few turns. It gains nothing on long rows, and is slow to compile."""
     options = llvm.create_pipeline_tuning_options()
     options.speed_level, options.slp_vectorization = level, False
-    options.loop_vectorization = options.loop_interleaving = options.loop_unrolling = level == _VECTORISED
+    options.loop_vectorization, options.loop_interleaving, options.loop_unrolling = level == _VECTORISED, False, False
     if level == _VECTORISED:  # each copy of a loop would be vectorised anew
         options.inlining_threshold = 10
     builder = llvm.create_pass_builder(target, options)

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from tiewise.engine.arrays import Vector
+from tiewise.engine.deferred import Deferred
 
 _ROUNDS = 4
+linear_sum_assignment = Deferred("scipy.optimize", "linear_sum_assignment")
+"""It is slow to import, and only clusters need it."""
 
 
 def members_of(groups: NDArray[np.int32]) -> list[NDArray[np.intp]]:

@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.sparse.csgraph import shortest_path
 from scipy.special import expit
 
 from tiewise.engine import progress
 from tiewise.engine.arrays import Vector
+from tiewise.engine.deferred import Deferred
+from tiewise.engine.dispatch import address
 from tiewise.engine.random import generator, stream
 from tiewise.engine.work import Runner
 from tiewise.models.latent.align import members_of
 from tiewise.models.latent.density import LatentPairs, predict
 from tiewise.models.latent.hamiltonian import FIGURES, Walker, advance
 from tiewise.models.latent.posterior import LatentPosterior
-from tiewise.models.latent.priors import Hierarchy
+from tiewise.models.latent.priors import Hierarchy, draw_clusters, draw_effect_variances, draw_noise
 from tiewise.models.latent.terms import VariancePrior
 from tiewise.network.pairs import as_matrix
 
@@ -38,6 +39,8 @@ _SLICE_CELLS = 500_000
 _JITTER = 0.3
 _RANDOM_WALK = 2.4
 """The best size of a Metropolis step in one dimension, in standard deviations."""
+_hierarchy: Any = Deferred("scipy.cluster.hierarchy")
+"""It is slow to import, and only clusters need it."""
 _OF_WALKER = ("state", "information", "usual_spreads", "tuning", "regression")
 _OF_PRIOR = ("effects", "spreads", "labels")
 
@@ -101,7 +104,7 @@ def _warm_up(posterior: LatentPosterior, sketch: Vector, path: tuple[int, int]) 
     p, clusters = len(table.x), max(table.terms.space.clusters, 1)
     state, positions = np.zeros(len(posterior.free)), sketch + _JITTER * rng.standard_normal((n, d))
     positions *= 2.0 if table.terms.space.geometry == "euclidean" and table.terms.family != "gaussian" else 0.5
-    labels = cut_tree(ward(positions), clusters)[:, 0] if clusters > 1 else np.zeros(n, int)
+    labels = _hierarchy.cut_tree(_hierarchy.ward(positions), clusters)[:, 0] if clusters > 1 else np.zeros(n, int)
     centres = [positions[labels == g].mean(axis=0) for g in range(clusters)]
     state[p:] = np.concatenate([_JITTER * rng.standard_normal(2 * n), positions.ravel(), *centres]) * posterior.free[p:]
     place = {
@@ -161,9 +164,14 @@ class _LatentChain:
             centre_variance=space.centre_variance,
             concentration=space.concentration,
             work=np.zeros((2, len(place["spreads"]))),
+            state=place["state"],
+            rng=self.rng,
             **{name: place[name] for name in _OF_PRIOR},
         )
         self.walker = Walker(
+            draw_effects=address(draw_effect_variances, Hierarchy) if effects else 0,
+            draw_clusters=address(draw_clusters, Hierarchy) if space.clusters > 1 else 0,
+            draw_noise=address(draw_noise, Hierarchy, LatentPairs) if terms.family == "gaussian" else 0,
             free=posterior.free,
             ridges=posterior.ridges,
             work=np.zeros((4, len(posterior.free))),
@@ -175,7 +183,7 @@ class _LatentChain:
         figures, step = np.empty((turns, self.prior.p + FIGURES)), 1 + _SLICE_CELLS // len(self.table.y)
         for start in range(0, turns, step):
             progress.check()
-            advance(self.pairs, self.prior, self.walker, gain, self.rng, figures[start : start + step])
+            advance(self.pairs, self.prior, self.walker, gain, figures[start : start + step])
         return figures
 
     def draw(self, draws: int) -> ChainRun:

@@ -53,9 +53,15 @@ def _exp(x: float) -> float:
     """An exponential to five digits that vectorises. It only steers proposals, which exact values then judge."""
     x = min(max(x, -2 * CERTAIN), 2 * CERTAIN) / 512
     x = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x / 120))))
-    for _ in range(9):
-        x *= x
-    return x
+    return _eighth_power(_eighth_power(_eighth_power(x)))
+
+
+@inline
+def _eighth_power(x: float) -> float:
+    """Written out, since only the innermost loop is vectorised."""
+    x *= x
+    x *= x
+    return x * x
 
 
 @vectorised

@@ -4,15 +4,13 @@ from math import exp, log, sqrt
 from typing import Any
 
 from tiewise.engine.compile import inner, vectorised
+from tiewise.engine.dispatch import call
 from tiewise.engine.random import normal, uniform
 from tiewise.engine.record import Floats, FloatTable, Record
-from tiewise.models.latent.density import DISTANCE, GAUSSIAN, LatentPairs, add_gradient, dot, log_likelihood, predict
+from tiewise.models.latent.density import DISTANCE, LatentPairs, add_gradient, dot, log_likelihood, predict
 from tiewise.models.latent.priors import (
     POSITION,
     Hierarchy,
-    draw_clusters,
-    draw_effect_variances,
-    draw_noise,
     draw_spreads,
     integrate_spreads,
     precisions,
@@ -41,25 +39,31 @@ class Walker(Record):
     """Gives the coefficients that best stand in for the pairs' gaps in the latent space."""
     work: FloatTable
     each: Floats
+    draw_effects: int
+    draw_clusters: int
+    draw_noise: int
+    """The addresses of the Gibbs steps that only some models have, and compile; or 0."""
 
 
 @vectorised
-def advance(m: LatentPairs, h: Hierarchy, w: Walker, gain: float, rng: Any, figures: Any) -> None:
+def advance(m: LatentPairs, h: Hierarchy, w: Walker, gain: float, figures: Any) -> None:
     """Take a turn of every move for each row of ``figures``, and record it there. ``gain`` tunes the step size."""
-    p, state = h.p, w.state
+    p, state, rng = h.p, w.state, h.rng
     predict(m, state)
     w.tuning[2] = log_likelihood(m, w.each)
     for row in range(len(figures)):
         w.tuning[0] = min(w.tuning[0] * exp(gain * (_glide(m, h, w, rng) - _ACCEPTANCE)), 1.0)
         draw_spreads(h, state, rng)
         _slide(h, w, rng)
-        draw_effect_variances(h, state, rng)
+        if w.draw_effects:
+            call(w.draw_effects, (h,))
         if h.d:
             _stretch(m, h, w, rng)
-            draw_clusters(h, state, rng)
-        if m.family == GAUSSIAN:
+        if w.draw_clusters:
+            call(w.draw_clusters, (h,))
+        if w.draw_noise:
             predict(m, state)
-            draw_noise(h, m, rng)
+            call(w.draw_noise, (h, m))
             w.tuning[2] = log_likelihood(m, w.each)
         out, spread = figures[row], 0.0
         for c in range(p):

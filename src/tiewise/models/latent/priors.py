@@ -5,7 +5,7 @@ from typing import Any
 
 from tiewise.engine.compile import inline, inner
 from tiewise.engine.random import gamma, normal, uniform
-from tiewise.engine.record import Floats, FloatTable, Longs, Record
+from tiewise.engine.record import Floats, FloatTable, Longs, Record, Words
 from tiewise.models.latent.density import LatentPairs
 
 SENDER, RECEIVER, POSITION, NOISE = range(4)
@@ -32,6 +32,9 @@ class Hierarchy(Record):
     labels: Longs
     work: FloatTable
     """Two rows, with a place for each cluster."""
+    state: Floats
+    rng: Words
+    """The chain's own."""
 
 
 @inline
@@ -65,10 +68,9 @@ def _variance(h: Hierarchy, kind: int, squares: float, count: float, rng: Any) -
     return (h.dfs[kind] * h.scales[kind] + squares) / (2 * gamma(rng, (h.dfs[kind] + count) / 2))
 
 
-@inner
-def draw_effect_variances(h: Hierarchy, state: Any, rng: Any) -> None:
+def draw_effect_variances(h: Hierarchy) -> None:
     """Correlated effects have the inverse Wishart prior whose two margins are those of independent ones."""
-    ss = rr = sr = 0.0
+    state, rng, ss, rr, sr = h.state, h.rng, 0.0, 0.0, 0.0
     for i in range(h.p, h.p + h.n):
         ss, rr, sr = ss + state[i] ** 2, rr + state[i + h.n] ** 2, sr + state[i] * state[i + h.n]
     if h.dfs[SENDER]:
@@ -123,12 +125,11 @@ def draw_spreads(h: Hierarchy, state: Any, rng: Any) -> None:
         h.spreads[g] = _variance(h, POSITION, h.work[1, g], h.work[0, g] * h.d, rng)
 
 
-@inner
-def draw_clusters(h: Hierarchy, state: Any, rng: Any) -> None:
+def draw_clusters(h: Hierarchy) -> None:
     """Draw each node's cluster, with the clusters' shares integrated out."""
-    sizes, values, count = h.work[0], h.work[1], len(h.spreads)
+    state, rng, sizes, values, count = h.state, h.rng, h.work[0], h.work[1], len(h.spreads)
     _tally_clusters(h, state)
-    for i in range(h.n if count > 1 else 0):
+    for i in range(h.n):
         sizes[h.labels[i]] -= 1
         total = 0.0
         for g in range(count):
@@ -141,10 +142,9 @@ def draw_clusters(h: Hierarchy, state: Any, rng: Any) -> None:
         sizes[h.labels[i]] += 1
 
 
-@inner
-def draw_noise(h: Hierarchy, m: LatentPairs, rng: Any) -> None:
+def draw_noise(h: Hierarchy, m: LatentPairs) -> None:
     """Draw the correlation of normal ties' noise, whose prior is uniform, and its variance."""
-    count = len(m.first)
+    count, rng = len(m.first), h.rng
     squares = paired_squares = products = seen = pairs = 0.0
     for k in range(len(m.eta)):
         squares, seen = squares + m.weight[k] * (m.y[k] - m.eta[k]) ** 2, seen + m.weight[k]
