@@ -21,6 +21,8 @@ for path in sys.argv[1:]:
     seconds = time.process_time() - start
 print(json.dumps([seconds, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024]))
 """
+RUNS = {30_000: 5, 300_000: 3, 3_000_000: 1}
+"""The processes that are timed for each number of ties. A short time varies most."""
 LISTS = {
     "Numbers, with spaces": ("{}", " ", "", "igraph.Graph.Read_Edgelist(path)"),
     "Names, with spaces": ("user_{:x}", " ", "", "igraph.Graph.Read_Ncol(path)"),
@@ -28,10 +30,10 @@ LISTS = {
 }
 
 
-def in_a_fresh_process(call, paths):
-    """Return the CPU seconds that the call took on the last file, and the process's peak memory in MB."""
+def in_fresh_processes(call, paths, runs):
+    """Return the CPU seconds that the call took on the last file, and the peak memory in MB: medians of ``runs``."""
     command = [sys.executable, "-c", CHILD.format(call=call), *map(str, paths)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return np.median([json.loads(subprocess.check_output(command)) for _ in range(runs)], axis=0)
 
 
 def large(folder):
@@ -39,14 +41,14 @@ def large(folder):
     print("|---|---:|---|---:|---:|---:|---:|")
     rng = np.random.default_rng(1)
     for kind, (pattern, gap, header, peer) in LISTS.items():
-        paths = {count: folder / f"{count}.{'csv' if header else 'txt'}" for count in (100, 30_000, 300_000, 3_000_000)}
+        paths = {count: folder / f"{count}.{'csv' if header else 'txt'}" for count in (100, *RUNS)}
         for count, path in paths.items():
             names = np.array([pattern.format(k) for k in range(count // 5)], object)
             ends = names[rng.integers(len(names), size=(2, count))]
             path.write_text(header + "\n".join(map(gap.join, zip(*ends, strict=True))) + "\n")
-        for count in list(paths)[1:]:  # the smallest only loads the libraries
+        for count in RUNS:  # the smallest only loads the libraries
             (theirs, their_peak), (ours, peak) = (
-                in_a_fresh_process(call, [paths[100], paths[count]])
+                in_fresh_processes(call, [paths[100], paths[count]], RUNS[count])
                 for call in (peer, "tiewise.read(path, directed=True)")
             )
             times = f"{theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} | {their_peak:.0f}, {peak:.0f}"

@@ -55,6 +55,11 @@ def some(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + (", ..." if len(shown) > limit else "")
 
 
+def counted(count: int, noun: str) -> str:
+    """Return ``1 tie`` or ``2 ties``."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggest(word: object, choices: Iterable[object]) -> str:
     """Return a sentence that offers the nearest choice, or else some of the choices."""
     by_lower = {str(choice).lower(): str(choice) for choice in choices}

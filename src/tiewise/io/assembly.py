@@ -18,8 +18,8 @@ from tiewise.network.frames import as_pandas
 from tiewise.network.join import join_nodes, separate_ends, set_modes
 from tiewise.network.labels import as_labels, from_text, numbered, qualified
 from tiewise.network.listing import Listing, find_column
+from tiewise.network.meaning import Meaning
 from tiewise.network.network import from_listing
-from tiewise.network.settle import Meaning
 
 _OWN = "\0own label"
 

@@ -13,7 +13,7 @@ from tiewise.io.formats.common import plain
 from tiewise.network import Network
 from tiewise.network import pairs as sets
 from tiewise.network.listing import VALUE, Listing, cells_of
-from tiewise.network.settle import Meaning
+from tiewise.network.meaning import Meaning
 
 MARKS = {"missing": "listed_missing"} | {name: name for name in ("impossible", "forced", "absent", "nonrespondents")}
 """The network's field for each argument of ``mark``."""

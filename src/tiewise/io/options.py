@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from tiewise.errors import InputError, suggest
-from tiewise.network.settle import Meaning
+from tiewise.network.meaning import Meaning
 
 LAYOUTS = ("edges", "matrix", "nominations")
 FORMATS = (*LAYOUTS, "pajek", "dl", "graphml", "gexf", "gml", "mtx", "rdata")

@@ -15,16 +15,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.io.options import ReadOptions
 from tiewise.io.tables import layout
 from tiewise.io.tables.grid import cell_text
-from tiewise.io.tables.words import MISSING, is_numeric
+from tiewise.io.tables.words import MISSING, is_numeric, plain_name
 from tiewise.network import Network, Panel
 from tiewise.network.join import has_own_index
 from tiewise.network.labels import as_labels, qualified
 from tiewise.network.listing import Listing, find_column
-from tiewise.network.settle import counted
 
 _GROUP_NAME = re.compile(r"(?:school)?class(?:room)?(?:id)?|school(?:id)?|group(?:id)?")
 _WAVE_NAME = re.compile(r"wave(?:id|no|nr|number)|time(?:point)?|[tw]|year|period|occasion|round|redcapeventname")
@@ -37,10 +36,6 @@ _TRUTH = {"1": True, "true": True, "yes": True, "y": True, "0": False, "false": 
 _LISTED, _DOUBTED, _AWAY, _IN_SOURCE = "\0listed", "\0doubted", "\0away", "\0in source"
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
 def wave_column(table: pd.DataFrame, options: ReadOptions) -> str | None:
     """Return the column of waves, if the table has a row for each actor and wave."""
     name = find_column(table, options.wave or "wave")
@@ -50,14 +45,14 @@ def wave_column(table: pd.DataFrame, options: ReadOptions) -> str | None:
 def likely_wave(tables: Sequence[pd.DataFrame], options: ReadOptions) -> str | None:
     """Return a column that may number the waves under another name, where a table has none called so."""
     names = [name for table in tables if not wave_column(table, options) for name in table if table[name].nunique() > 1]
-    return next((name for name in names if _WAVE_NAME.fullmatch(_plain(name))), None)
+    return next((name for name in names if _WAVE_NAME.fullmatch(plain_name(name))), None)
 
 
 def likely_group(tables: Sequence[pd.DataFrame], options: ReadOptions) -> str | None:
     """Return the column of classes, or else of schools, in a table with a row for each actor and wave."""
     columns = [table[name] for table in tables if wave_column(table, options) for name in table]
     sizes = {
-        str(values.name): values.nunique() for values in columns if _GROUP_NAME.fullmatch(_plain(str(values.name)))
+        str(values.name): values.nunique() for values in columns if _GROUP_NAME.fullmatch(plain_name(str(values.name)))
     }
     return max(sizes, key=sizes.__getitem__) if max(sizes.values(), default=0) > 1 else None
 
@@ -140,10 +135,10 @@ def _flagged(rows: pd.DataFrame, names: dict[str, bool], being: bool = False) ->
     found = pd.Series(False, rows.index)
     for name, values in rows.items():
         if (
-            _plain(str(name)) in names
+            plain_name(str(name)) in names
             and (truth := values.map(cell_text).str.casefold().map(_TRUTH)).count() == values.count()
         ):
-            found |= truth == (names[_plain(str(name))] == being)
+            found |= truth == (names[plain_name(str(name))] == being)
     return found
 
 

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiewise.errors import InputError, some, suggest
+from tiewise.errors import InputError, counted, some, suggest
 from tiewise.network import pairs as sets
 from tiewise.network.base import NetworkBase, NetworkT
 from tiewise.network.collation import level_order
 from tiewise.network.frames import as_pandas
 from tiewise.network.labels import as_labels, locate
 from tiewise.network.listing import cells_of, column, from_tie_frame
+from tiewise.network.meaning import Meaning
 from tiewise.network.prepare import drop
-from tiewise.network.settle import Meaning, counted, settle
+from tiewise.network.settle import settle
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

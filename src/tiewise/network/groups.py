@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.network.base import NetworkT
 from tiewise.network.labels import Label, as_labels, distinct, qualified
 from tiewise.network.listing import column
 from tiewise.network.masks import ACTORS, MASKS, compact, pruned, spelled_out
 from tiewise.network.prepare import take
-from tiewise.network.settle import counted
 
 T = TypeVar("T")
 

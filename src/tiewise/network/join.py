@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError, choice, some
+from tiewise.errors import InputError, choice, counted, some
 from tiewise.network.frames import as_pandas
 from tiewise.network.labels import (
     MOST_COMPARED,
@@ -21,7 +21,6 @@ from tiewise.network.labels import (
     qualified,
 )
 from tiewise.network.listing import Listing, blocks, column, named_columns
-from tiewise.network.settle import counted
 
 LABEL_COLUMNS = frozenset(
     {"", "id", "ids", "name", "names", "label", "node", "nodes", "node_id", "vertex", "vertex.names", "actor"}

@@ -7,12 +7,11 @@ from typing import Any, Concatenate, ParamSpec, Self
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.network import attributes, groups, masks, prepare
 from tiewise.network import pairs as sets
 from tiewise.network.base import NetworkT
 from tiewise.network.relations import NamedRelations, by_relation
-from tiewise.network.settle import counted
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import recorded_steps
 

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.network import pairs as sets
 from tiewise.network.base import NetworkBase, NetworkT, between, with_missing
 from tiewise.network.frames import as_pandas
 from tiewise.network.labels import as_labels, locate
 from tiewise.network.listing import cells_of, column
 from tiewise.network.pairs import Pairs
-from tiewise.network.settle import counted
 from tiewise.network.unseen import Unseen
 
 MASKS = ("listed_missing", "impossible", "forced")
@@ -68,9 +67,7 @@ def _pairs_of(net: NetworkBase, given: Any) -> Pairs:
 
 def exists(net: NetworkBase, pairs: Pairs) -> NDArray[np.bool_]:
     """Say for each pair whether the network has it: no loop, absent actor, pair across groups or within a mode."""
-    here = np.ones(net.n_nodes, bool)
-    here[net.absent] = False
-    i, j = pairs.T
+    here, (i, j) = net.present, pairs.T
     real = (i != j) & here[i] & here[j] & (net.group_codes[i] == net.group_codes[j])
     return real & ((i < net.first_mode) != (j < net.first_mode)) if net.two_mode else real
 

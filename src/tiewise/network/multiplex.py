@@ -8,7 +8,7 @@ from typing import Any, Concatenate, NoReturn, ParamSpec, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError
+from tiewise.errors import InputError, counted
 from tiewise.network import stays as times
 from tiewise.network.labels import as_labels, locate, of_rows
 from tiewise.network.layers import ONE_TABLE, merged
@@ -16,7 +16,6 @@ from tiewise.network.network import Network, several_relations
 from tiewise.network.pairs import no_pairs
 from tiewise.network.prepare import aligned, take
 from tiewise.network.relations import NamedRelations
-from tiewise.network.settle import counted
 from tiewise.network.waves import PanelBase
 from tiewise.results import Summary
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.network import attributes, groups, layers, masks, prepare
 from tiewise.network import pairs as sets
 from tiewise.network.base import NetworkBase
@@ -16,7 +16,8 @@ from tiewise.network.join import join_nodes, set_modes
 from tiewise.network.labels import numbered
 from tiewise.network.layers import Layers
 from tiewise.network.listing import VALUE, Listing, from_matrix, from_tie_frame
-from tiewise.network.settle import Meaning, counted, settle
+from tiewise.network.meaning import Meaning
+from tiewise.network.settle import settle
 from tiewise.results import Summary
 from tiewise.results.recipe import recorded, recorded_steps
 

@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 
-from tiewise.errors import InputError
+from tiewise.errors import InputError, counted
 from tiewise.network import groups, masks, prepare
 from tiewise.network import pairs as sets
 from tiewise.network.base import between
@@ -16,7 +16,6 @@ from tiewise.network.listing import column
 from tiewise.network.multiplex import Multiplex, combined
 from tiewise.network.network import Network
 from tiewise.network.relations import by_relation
-from tiewise.network.settle import counted
 from tiewise.network.stays import joined, no_stays
 from tiewise.network.waves import PanelBase
 from tiewise.results import Summary, Table

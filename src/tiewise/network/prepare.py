@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.network import pairs as sets
 from tiewise.network.base import NetworkT, between, with_missing
 from tiewise.network.labels import locate
 from tiewise.network.listing import column
 from tiewise.network.masks import ACTORS, MASKS, chosen, compact, with_ties
 from tiewise.network.pairs import Pairs
-from tiewise.network.settle import counted
 
 _RULES = {"either": "either", "weak": "either", "both": "both", "strong": "both"}
 

@@ -7,12 +7,11 @@ import pandas as pd
 
 from tiewise.display.blocks import Aside, Card, Figure, Plot
 from tiewise.display.sections import BANDS, Blocks, asides, bands_of, methods_section
-from tiewise.errors import some
+from tiewise.errors import counted, some
 from tiewise.measures.blocks import within_table
 from tiewise.models.random.fixed import FixedTies
 from tiewise.network import Network, Panel
 from tiewise.network.attributes import given_covariates
-from tiewise.network.settle import counted
 from tiewise.results import Summary, Table
 from tiewise.workflow import methods
 from tiewise.workflow.candidates import Candidates

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tiewise.display.model_table import ModelTable
+from tiewise.errors import counted
 from tiewise.inference.envelope import LEVEL, GoodnessOfFit
-from tiewise.network.settle import counted
 from tiewise.results import Result, Summary, Table
 from tiewise.workflow.candidates import Candidates
 from tiewise.workflow.cross_section import asked_of

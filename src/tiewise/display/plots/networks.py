@@ -12,11 +12,11 @@ from tiewise.display.plots.charts import ALERT, BLUE, Chart, plots
 from tiewise.display.plots.drawing import draw_scene, largest
 from tiewise.display.plots.layout import Points, node_values, places_of
 from tiewise.display.plots.looks import MOST_CENTRAL, Looks, Scene, scene_of
+from tiewise.errors import counted
 from tiewise.measures.positions import CENTRALITIES
 from tiewise.models.base import Model
 from tiewise.network import Layers, Multiplex, Network, Panel, analysable
 from tiewise.network.prepare import take
-from tiewise.network.settle import counted
 
 _OF_NODES = ("color", "shape", "size")
 OPTIONS = (*_OF_NODES, "numeric", "labels", "tie_color", "tie_width", "layout")

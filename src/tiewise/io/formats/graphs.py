@@ -12,7 +12,7 @@ from tiewise.io.formats import common
 from tiewise.io.formats.common import EXTRAS
 from tiewise.network.labels import as_labels, distinct
 from tiewise.network.listing import VALUE, Listing
-from tiewise.network.settle import VALUE_COLUMNS
+from tiewise.network.meaning import VALUE_COLUMNS
 
 Values = dict[str, Any]
 

@@ -1,10 +1,11 @@
 """Pajek networks (.net) and projects (.paj)."""
 
+import math
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -27,16 +28,18 @@ _TIMED = re.compile(r'\S++\s++\S.*\s\[([\d,*\s-]++)\][^"\[]*+')
 _PLAIN = [re.compile(rf"(?:[0-9]++[ \t]++[0-9]++{value}\n)++") for value in ("", r"[ \t]++-?[0-9]++(?:\.[0-9]++)?+")]
 
 Lines = list[tuple[int, str]]
-Row = tuple[int, int, float, bool, int]
 
 
 @dataclass
 class _Rows:
-    """The ties of one relation, as (sender, receiver, value, is undirected, line)."""
+    """The ties of one relation, as five numbers each: sender, receiver, value, is undirected, line."""
 
-    rows: list[Row] = field(default_factory=list)
+    numbers: "array[float]" = field(default_factory=partial(array, "d"))
     name: str = ""
     kinds: set[str] = field(default_factory=set)
+
+    def add(self, *columns: Any) -> None:
+        self.numbers.frombytes(np.column_stack(np.broadcast_arrays(*columns)).astype(float).tobytes())
 
 
 @dataclass
@@ -124,12 +127,14 @@ def _holds(spells: str, time: float) -> bool:
 
 
 def _over_time(network: _Network, base: Listing, relation: _Rows, attributes: dict[str, pd.Series]) -> Listing:
-    def at(time: float) -> Listing:
-        rows = [row for row in relation.rows if row[4] not in network.spells or _holds(network.spells[row[4]], time)]
-        absent = [position for position, stay in network.stays.items() if not _holds(stay, time)]
-        return times.without_actors(_listing(base, replace(relation, rows=rows), attributes), absent)
+    rows = np.array(relation.numbers).reshape(-1, 5)
 
-    return replace(_listing(base, relation, attributes), at=at if network.spells or network.stays else None)
+    def at(time: float) -> Listing:
+        over = np.isin(rows[:, 4], [line for line, spells in network.spells.items() if not _holds(spells, time)])
+        absent = [position for position, stay in network.stays.items() if not _holds(stay, time)]
+        return times.without_actors(_listing(base, rows[~over], relation.kinds, attributes), absent)
+
+    return replace(_listing(base, rows, relation.kinds, attributes), at=at if network.spells or network.stays else None)
 
 
 def read_attribute(text: str, name: str) -> pd.DataFrame:
@@ -147,15 +152,16 @@ def _count(number: int, rest: str) -> int:
 def _vertices(number: int, rest: str, lines: Lines) -> Listing:
     count, sizes = _count(number, rest), rest.split()
     first_mode = whole(sizes[1], number, "the size of the first mode", 0, max(count - 1, 0)) if len(sizes) > 1 else 0
-    described: dict[int, list[Any]] = {}
+    described: dict[int, tuple[Any, ...]] = {}
     for at, line in lines:
         vertex, *fields = tokens(line.removesuffix('"') if line.count('"') == 3 else line, at)
         position = whole(vertex, at, "a vertex", 1, count) - 1
         if position in described:
             raise InputError(f"Line {at} describes vertex {vertex} again. Is an *Arcs or *Edges line missing above it?")
         place = [as_number(word) for word in fields[1:3]]
-        described[position] = [fields[0] if fields else "", *(place if np.isfinite(sum(place)) else [])]
-    table = pd.DataFrame([(row + [np.nan] * 2)[:3] for row in described.values()], list(described), ["label", "x", "y"])
+        x, y, *_ = *(place if math.isfinite(sum(place)) else []), math.nan, math.nan
+        described[position] = fields[0] if fields else "", x, y
+    table = pd.DataFrame(list(described.values()), list(described), ["label", "x", "y"])
     nodes = common.unlabelled(count)
     if table["y"].notna().any():
         nodes = table[["x", "y"]].reindex(pd.RangeIndex(count)).set_axis(nodes.index)
@@ -191,10 +197,10 @@ def _add_ties(network: _Network, keyword: str, number: int, rest: str, lines: Li
     if heading or not any(_PREFIX.match(line) for _, line in lines[:1]):
         relation(key).name = (heading and (heading[2] or heading[3])) or relation(key).name
     if keyword == "matrix":
-        relation(key).rows += _matrix(network.listing, number, lines)
+        relation(key).add(*_matrix(network.listing, number, lines))
         return []
-    if not keyword.endswith("list") and (plain := _plain_ties(lines, count, undirected)):
-        relation(key).rows += plain
+    if not keyword.endswith("list") and (plain := _plain_ties(lines, count)):
+        relation(key).add(*plain, undirected, [at for at, _ in lines])
         return []
     for index, (at, line) in enumerate(lines):
         if index and line[0].isalpha() and not any(later[0].isdecimal() for _, later in lines[index:]):
@@ -206,31 +212,28 @@ def _add_ties(network: _Network, keyword: str, number: int, rest: str, lines: Li
             # Words after the value only say how the tie is drawn.
             value = common.value(others[1], at) if len(others) > 1 and not _is_parameter(others[1]) else 1.0
             others = others[:1] or [""]
-        rows, start = relation(int(prefix[1]) if prefix else key).rows, whole(sender, at, "a vertex", 1, count) - 1
-        rows += [(start, whole(end, at, "a vertex", 1, count) - 1, value, undirected, at) for end in others]
+        rows, start = relation(int(prefix[1]) if prefix else key).numbers, whole(sender, at, "a vertex", 1, count) - 1
+        for end in others:
+            rows.extend((start, whole(end, at, "a vertex", 1, count) - 1, value, undirected, at))
     return []
 
 
-def _plain_ties(lines: Lines, count: int, undirected: bool) -> list[Row]:
-    """Read at once a section whose lines all hold two vertices, or all also a value. Any other gives no rows."""
+def _plain_ties(lines: Lines, count: int) -> list[Any]:
+    """Return the ends and values of a section whose lines all hold two vertices, or all also a value; else nothing."""
     text = "".join([line + "\n" for _, line in lines])
     if not any(pattern.fullmatch(text) for pattern in _PLAIN):
         return []
-    cells = np.array(text.split(), float).reshape(len(lines), -1)
+    cells = np.fromstring(text, sep=" ").reshape(len(lines), -1)
     if cells[:, :2].min() < 1 or cells[:, :2].max() > count or not np.isfinite(cells).all():
         return []
-    ends, values = (
-        (cells[:, :2].astype(int) - 1).T.tolist(),
-        cells[:, 2].tolist() if cells.shape[1] > 2 else repeat(1.0),
-    )
-    return list(zip(*ends, values, repeat(undirected), (at for at, _ in lines)))
+    return [*(cells[:, :2].T - 1), cells[:, 2] if cells.shape[1] > 2 else 1.0]
 
 
 def _is_parameter(word: str) -> bool:
     return word[0] == "[" or word.lower() in ("c", "w", "p", "s", "a", "ap", "l", "lp", "lc", "lr", "la", "fos")
 
 
-def _matrix(listing: Listing, number: int, lines: Lines) -> list[Row]:
+def _matrix(listing: Listing, number: int, lines: Lines) -> list[Any]:
     first, count = listing.first_mode, len(listing.nodes)
     height, width = (first, count - first) if first else (count, count)
     check_cells(height, width)
@@ -245,12 +248,10 @@ def _matrix(listing: Listing, number: int, lines: Lines) -> list[Row]:
         )
     cells = common.values(words, at)
     used = np.flatnonzero(cells)
-    ends = (used // max(width, 1)).tolist(), (used % max(width, 1) + first).tolist()
-    return list(zip(*ends, cells[used].tolist(), [False] * len(used), at[used].tolist(), strict=True))
+    return [used // max(width, 1), used % max(width, 1) + first, cells[used], False, at[used]]
 
 
-def _listing(base: Listing, relation: _Rows, attributes: dict[str, pd.Series]) -> Listing:
-    rows = np.array(relation.rows, float).reshape(-1, 5)
+def _listing(base: Listing, rows: np.ndarray, kinds: set[str], attributes: dict[str, pd.Series]) -> Listing:
     fitting = {name: values.to_numpy() for name, values in attributes.items() if len(values) == len(base.nodes)}
     listing = replace(
         base,
@@ -261,10 +262,8 @@ def _listing(base: Listing, relation: _Rows, attributes: dict[str, pd.Series]) -
     )
     if len(fitting) < len(attributes):
         listing = listing.noting("Left out the partitions and vectors whose length is not the number of nodes.")
-    if relation.kinds == {"matrix"}:
+    if kinds == {"matrix"}:
         return replace(listing, matrix=True)
     if not len(rows):
-        return replace(
-            listing, directed=bool(relation.kinds - {"edges", "edgeslist"}) and "edges" not in relation.kinds
-        )
+        return replace(listing, directed=bool(kinds - {"edges", "edgeslist"}) and "edges" not in kinds)
     return listing.directed_except(rows[:, 3] == 1)

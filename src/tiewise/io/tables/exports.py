@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tiewise.io.tables.grid import Grid
-from tiewise.io.tables.words import MISSING, is_cell, is_numeric, is_time
+from tiewise.io.tables.words import MISSING, is_cell, is_numeric, is_time, plain_name
 
 _HEAD = 200
 _TIME_NAME = re.compile(
@@ -34,7 +34,7 @@ def time_columns(grid: Grid, names: list[str]) -> list[int]:
 
 def platform_columns(names: list[str]) -> list[int]:
     """Return the columns that a platform fills in. Microsoft Forms calls its row numbers ``ID``."""
-    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in names]
+    plain = list(map(plain_name, names))
     return [
         k for k, name in enumerate(plain) if _PLATFORM_NAME.fullmatch(name) or plain[k : k + 2] == ["id", "starttime"]
     ]

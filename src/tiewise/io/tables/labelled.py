@@ -10,7 +10,7 @@ import pandas as pd
 from tiewise.io.files import parsing
 from tiewise.io.tables.words import whole_if_possible
 from tiewise.network.listing import check_cells
-from tiewise.network.settle import VALUE_COLUMNS
+from tiewise.network.meaning import VALUE_COLUMNS
 
 _SAS = bytes(12) + b"\xc2\xea\x81\x60"
 _UNANSWERED = re.compile(

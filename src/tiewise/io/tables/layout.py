@@ -8,9 +8,9 @@ import numpy as np
 
 from tiewise.errors import InputError
 from tiewise.io.tables.grid import Grid
-from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric
+from tiewise.io.tables.words import MISSING, as_number, is_cell, is_numeric, plain_name
 from tiewise.network.join import LABEL_COLUMNS
-from tiewise.network.settle import USUAL_CODES
+from tiewise.network.meaning import USUAL_CODES
 
 SENDERS = frozenset("from source src send sender ego tail nominator respondent origin fromnode".split())  # noqa: SIM905
 RECEIVERS = frozenset("to target dst receive receiver alter head nominee recipient destination dest tonode".split())  # noqa: SIM905
@@ -26,8 +26,7 @@ _HEAD = 200
 
 def role(name: str) -> str:
     """Reduce ``Source ID``, ``.tail`` or ``from_name`` to the word that tells its role."""
-    plain = re.sub(r"[\W_]+", "", name.casefold())
-    return re.sub(r"(?<=.)(id|name|label|node|col)$", "", plain)
+    return re.sub(r"(?<=.)(id|name|label|node|col)$", "", plain_name(name))
 
 
 def find(names: Sequence[str], *wanted: str | None) -> int | None:

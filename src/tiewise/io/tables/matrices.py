@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tiewise.errors import InputError
+from tiewise.errors import InputError, counted
 from tiewise.io.options import ReadOptions
 from tiewise.io.tables import layout
 from tiewise.io.tables.grid import TOTALS, Grid
 from tiewise.network.listing import Listing, from_matrix
-from tiewise.network.settle import counted
 
 
 def matrix(grid: Grid, options: ReadOptions) -> Listing:

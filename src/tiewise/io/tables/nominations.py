@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.io.options import AS_LAYERS, ChoiceError, choose
 from tiewise.io.tables import exports, layout, lists
 from tiewise.io.tables.columns import TieColumns, position
@@ -14,7 +14,7 @@ from tiewise.io.tables.grid import Grid
 from tiewise.io.tables.words import MISSING, as_number, is_cell
 from tiewise.network.labels import distinct
 from tiewise.network.listing import Listing, from_ends
-from tiewise.network.settle import USUAL_CODES, counted
+from tiewise.network.meaning import USUAL_CODES
 
 NOBODY = frozenset(word.casefold() for word in (*MISSING, "-", "0", "none", "nobody", "no one", "no-one"))
 _HEAD = 200

@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from tiewise.errors import InputError, some
 from tiewise.io.options import AS_LAYERS, ChoiceError, choose
 from tiewise.io.tables.grid import cell_text
-from tiewise.io.tables.words import is_time
+from tiewise.io.tables.words import is_time, plain_name
 from tiewise.network.listing import Listing
 from tiewise.network.pairs import keys
 
@@ -43,8 +43,8 @@ _SELDOM = 0.1
 def one_relation(listing: Listing, wanted: Any, values: Any, of_table: bool = False) -> tuple[Listing, Any]:
     """Keep the rows of one relation, and say which. A column that the user named as ``values`` holds none."""
     ties = pd.DataFrame() if listing.ties is None else listing.ties
-    known = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(ties.columns)}
-    columns = [known[plain] for name in RELATION_COLUMNS if (plain := name.replace("_", "")) in known]
+    known = {plain_name(name): name for name in reversed(ties.columns)}
+    columns = [known[plain] for name in RELATION_COLUMNS if (plain := plain_name(name)) in known]
     if not of_table and "label" in ties and 1 < ties["label"].nunique() <= min(len(ties) - 1, _MOST_RELATIONS):
         columns += [] if pd.to_numeric(ties["label"], errors="coerce").count() else ["label"]
     kinds = {name: pd.factorize(ties[name]) for name in columns if name.casefold() != str(values).casefold()}

@@ -43,6 +43,11 @@ def tidied(words: Iterable[str]) -> list[str]:
     )
 
 
+def plain_name(name: str) -> str:
+    """Return a column's name in lower case, with only its letters and digits."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def is_numeric(word: str) -> bool:
     """Say whether the word is a number under either decimal mark."""
     return _NUMERIC.fullmatch(word) is not None

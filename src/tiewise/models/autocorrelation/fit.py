@@ -16,7 +16,7 @@ from tiewise.engine.arrays import Vector
 from tiewise.engine.blas import serial_blas
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import EstimationError, FormulaError, InputError, choice
+from tiewise.errors import EstimationError, FormulaError, InputError, choice, counted
 from tiewise.estimation.conditioning import Basis
 from tiewise.estimation.linalg import refuse_collinear
 from tiewise.measures.profile import Profile, Tally
@@ -26,7 +26,6 @@ from tiewise.models.autocorrelation.weights import LogDeterminant, weight_matrix
 from tiewise.models.likelihood import Likelihood, LikelihoodFit
 from tiewise.models.scale import Scale
 from tiewise.network import Network, analysable
-from tiewise.network.settle import counted
 from tiewise.results.recipe import recorded
 
 _KINDS = {"lag": [True, False], "error": [False, True], "both": [True, True]}

@@ -15,6 +15,7 @@ from tiewise.engine import progress
 from tiewise.engine.arrays import Vector
 from tiewise.engine.random import generator, stream
 from tiewise.engine.work import Runner, fix_seed, whole
+from tiewise.errors import counted
 from tiewise.measures.blocks import block_tables, free_ties, within_pairs
 from tiewise.measures.similarity import within_counts
 from tiewise.models.base import Model
@@ -26,7 +27,6 @@ from tiewise.models.prediction import predictions, probability
 from tiewise.network import Network, analysable
 from tiewise.network.masks import exists
 from tiewise.network.pairs import Pairs, canonical, no_pairs
-from tiewise.network.settle import counted
 from tiewise.results import Summary, Table
 from tiewise.results.recipe import Recipe, recorded
 

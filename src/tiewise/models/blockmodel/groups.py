@@ -6,14 +6,13 @@ import numpy as np
 
 from tiewise.engine.arrays import Vector
 from tiewise.engine.random import generator
-from tiewise.errors import InputError
+from tiewise.errors import InputError, counted
 from tiewise.measures.blocks import free_ties, listed_fixed
 from tiewise.measures.graph import rows_by
 from tiewise.models.blockmodel.partition import PRIOR_CONTACTS
 from tiewise.models.blockmodel.search import POSTERIOR_DRAWS, Found, search
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs, canonical
-from tiewise.network.settle import counted
 from tiewise.network.unseen import Unseen
 
 

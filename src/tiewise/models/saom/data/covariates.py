@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tiewise.engine.arrays import Vector
 from tiewise.engine.scientific import sparse
-from tiewise.errors import InputError, some
+from tiewise.errors import InputError, counted, some
 from tiewise.limits import MAX_BEHAVIOR_RANGE
 from tiewise.models.saom.data.means import NetworkMeans
 from tiewise.models.saom.data.periods import Period
@@ -19,7 +19,6 @@ from tiewise.models.saom.data.relations import Relations
 from tiewise.models.saom.data.transitions import Transition
 from tiewise.network.collation import level_order
 from tiewise.network.pairs import Pairs
-from tiewise.network.settle import counted
 
 Source = str | tuple[str, str | None]
 """An attribute of the actors, or one of the second mode of a network."""
