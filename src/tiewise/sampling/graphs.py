@@ -112,14 +112,8 @@ class GraphSampler(Sampler):
         """Return the observed ties with a clique among the best-tied nodes of one group, as far as the space allows."""
         space, net = self.space, self.space.net
         degrees = np.bincount(net.pairs.ravel(), minlength=net.n_nodes)
-        group = np.flatnonzero(net.group_codes == np.bincount(net.group_codes).argmax())
-        size = int(np.clip((2 * space.sweep) ** 0.5, *_CLIQUE_NODES))
-        nodes = group[np.argsort(-degrees[group], kind="stable")]
-        if net.two_mode:
-            nodes = np.concatenate([nodes[nodes < net.first_mode][: size // 2], nodes[nodes >= net.first_mode]])
-        tails, heads = np.meshgrid(nodes[:size], nodes[:size])
-        clique = sets.canonical(np.column_stack([tails[tails != heads], heads[tails != heads]]), net.directed)
-        clique = np.concatenate([space.listed_free, clique[space.is_free(clique)]])
+        clique = space.clique(degrees, int(np.clip((2 * space.sweep) ** 0.5, *_CLIQUE_NODES)))
+        clique = np.concatenate([space.listed[: len(space.listed) * space.only], clique])
         log_odds = space.strata.log_odds(target.theta, False)[space.strata.of(clique)]
         ties = sets.union(space.free_ties, clique[is_finite(log_odds) | (log_odds > 0)])
         caps = space.constraints.caps
@@ -127,11 +121,10 @@ class GraphSampler(Sampler):
         return space.free_ties if over else ties
 
     def pseudo_likelihood(self, target: Target, state: Pairs) -> tuple[Vector, float]:
-        space, rng = self.space, generator(0)
+        space = self.space
         ties = np.concatenate([space.fixed_ties, state])
         rate = min(_LOOKS_PER_PAIR, _CELLS / space.strata.sizes.sum() / (10 + len(target.theta)))
-        others = sets.orient(space.strata.random_pairs(rng.poisson(rate * space.strata.sizes), rng), space.net.directed)
-        others = sets.without(others[space.is_free(others)], sets.canonical(ties, directed=True))
+        others = space.random_untied(ties, rate, generator(0))
         statistics = space.design.statistics(ties)
         tied, untied = (space.design.rows(pairs, ties) @ target.slope(statistics) for pairs in (state, others))
         return statistics, -np.logaddexp(0, -tied).sum() - np.logaddexp(0, untied).sum() / rate

@@ -104,6 +104,22 @@ class Space:
         ties = len(self.free_ties) or min(self.n_pairs, self.n_pairs * self.net.n_ties // max(self.net.n_pairs, 1))
         return 2 * ties + 20
 
+    def clique(self, scores: NDArray[Any], size: int) -> Pairs:
+        """Return the free pairs among so many nodes of the largest group, those with the highest scores."""
+        net = self.net
+        nodes = np.flatnonzero(net.group_codes == np.bincount(net.group_codes).argmax())
+        nodes = nodes[np.argsort(-scores[nodes], kind="stable")]
+        if net.two_mode:
+            nodes = np.concatenate([nodes[nodes < net.first_mode][: size // 2], nodes[nodes >= net.first_mode]])
+        tails, heads = np.meshgrid(nodes[:size], nodes[:size])
+        pairs = sets.canonical(np.column_stack([tails[tails != heads], heads[tails != heads]]), net.directed)
+        return pairs[self.is_free(pairs)]
+
+    def random_untied(self, ties: Pairs, rate: float, rng: np.random.Generator) -> Pairs:
+        """Return each free pair that is none of the ties a Poisson number of times, with this mean."""
+        pairs = sets.orient(self.strata.random_pairs(rng.poisson(rate * self.strata.sizes), rng), self.net.directed)
+        return sets.without(pairs[self.is_free(pairs)], sets.canonical(ties, directed=True))
+
     @cached_property
     def tables(self) -> Tables:
         """What the sampler computes pair by pair."""

@@ -16,7 +16,6 @@ from tiewise.models.ergm.valued.dependence import Joining, closure_change, covar
 from tiewise.models.ergm.valued.graph import Ties, ValuedGraph, empty_valued_graph, is_full, put, step
 from tiewise.models.ergm.valued.terms import Dependence
 from tiewise.network import Network
-from tiewise.network.pairs import Pairs
 from tiewise.terms.changes import Changes, Tables, find_changes, new_changes, new_graph
 from tiewise.terms.products import Products, entry
 
@@ -159,7 +158,7 @@ def needs_room(c: ValuedChanges) -> Any:
     return is_full(c.graph) or c.ledger.crowded[0] != 0
 
 
-def at_every_step(pairs: Pairs, steps: Any) -> Ties:
+def at_every_step(pairs: NDArray[np.integer], steps: Any) -> Ties:
     return np.column_stack([np.repeat(pairs, len(steps), axis=0), np.tile(steps, len(pairs))])
 
 

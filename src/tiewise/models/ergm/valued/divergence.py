@@ -9,6 +9,7 @@ import numpy as np
 
 from tiewise.engine.arrays import Vector
 from tiewise.errors import DegenerateModelError
+from tiewise.models.ergm.valued.changes import at_every_step
 from tiewise.models.ergm.valued.sampler import ValuedSampler
 from tiewise.models.ergm.valued.terms import FACTORIAL
 from tiewise.network import pairs as sets
@@ -26,8 +27,8 @@ def divergence(sampler: ValuedSampler, theta: Vector) -> DegenerateModelError | 
     singles = sets.orient(
         np.concatenate([space.strata.examples[space.sizes > 0], sampler.start[:, :2]]), space.net.directed
     )
-    singles = np.pad(singles, ((0, 0), (0, 1)), constant_values=_PROBE)
-    shapes = [np.pad(x, ((0, 0), (0, 1)), constant_values=_PROBE) for x in _shapes(sampler) if len(x)]
+    singles = at_every_step(singles, [_PROBE])
+    shapes = [at_every_step(x, [_PROBE]) for x in _shapes(sampler) if len(x)]
     totals = np.reshape([design.statistics(ties) - design.whole.empty for ties in shapes], (-1, len(theta)))
     sizes = np.array([*map(len, shapes), *[1] * len(singles)])
     open_ended = np.ones(len(sizes), bool)

@@ -84,7 +84,7 @@ def free_steps(c: ValuedState, t: Toggles, until: int) -> None:
         plan(c, 0, i, j, old, new)
         rows = np.int64(1)
         if paired:
-            rows, ratio = 2, ratio * _take_tie_back(c, t)
+            rows, ratio = rows + 1, ratio * _take_tie_back(c, t)
         elif t.shifting and uniform(c.rng) < t.shifting:
             rows += _plan_legs(c)
             ratio *= _shift(c, t, rows) if rows > 1 else 1.0
@@ -106,7 +106,7 @@ def _value_chance(c: ValuedState, t: Toggles, pool: int, at: int) -> float:
 
 
 @inline
-def _is_tie(c: ValuedState, at: int) -> bool:
+def _is_tie(c: ValuedState, at: int) -> Any:
     return at != 0 and np.uint64(at + c.changes.graph.zero) < np.uint64(len(c.log_weights))
 
 

@@ -94,9 +94,8 @@ class ValuedSampler(Sampler):
     def changes(self) -> tuple[Vector, int]:
         """A count varies by about its square root, so each tie's part is divided by that."""
         ties = self.start[:: (stride := 1 + len(self.start) * (20 + len(self.names)) // _CELLS)]
-        return -self.design.rows(self.ties, np.pad(ties[:, :2], ((0, 0), (0, 1)))) / np.sqrt(
-            np.abs(ties[:, 2:])
-        ), stride
+        gains = -self.design.rows(self.ties, at_every_step(ties[:, :2], [0]))
+        return gains / np.sqrt(np.abs(ties[:, 2:])), stride
 
     def given_observed(self) -> Self | None:
         space = self.space.given_observed()
@@ -123,20 +122,14 @@ class ValuedSampler(Sampler):
 
     def clique(self) -> Pairs:
         """Return the free pairs among the best-tied nodes of the largest group."""
-        net = self.space.net
-        strengths = np.bincount(self.ties[:, :2].ravel(), np.repeat(np.abs(self.ties[:, 2]), 2), net.n_nodes)
-        nodes = np.flatnonzero(net.group_codes == np.bincount(net.group_codes).argmax())
-        nodes = nodes[np.argsort(-strengths[nodes], kind="stable")]
-        nodes = np.concatenate([nodes[nodes < net.first_mode][: _CLIQUE_NODES // 2], nodes[nodes >= net.first_mode]])
-        tails, heads = np.meshgrid(nodes[:_CLIQUE_NODES], nodes[:_CLIQUE_NODES])
-        pairs = sets.canonical(np.column_stack([tails[tails != heads], heads[tails != heads]]), net.directed)
-        return pairs[self.space.is_free(pairs)]
+        ends, values = self.ties[:, :2].ravel(), np.repeat(np.abs(self.ties[:, 2]), 2)
+        return self.space.clique(np.bincount(ends, values, self.space.net.n_nodes), _CLIQUE_NODES)
 
     def distant_starts(self, target: Target) -> list[tuple[Ties, int]]:
         if self.size_is_fixed or self.margins.reference.low or not len(self.start):
             return []
         clique = self.clique()
-        strong = np.column_stack([clique, np.full(len(clique), int(np.quantile(self.start[:, 2], 0.9)))])
+        strong = at_every_step(clique, [int(np.quantile(self.start[:, 2], 0.9))])
         planted = np.concatenate([self.start[~sets.contains(clique, self.start)], strong]).astype(np.int32)
         fixed = self.observed_size - int(self.start[:, 2].sum())
         return [(ties, fixed + int(ties[:, 2].sum())) for ties in (planted[:0], planted)]
@@ -145,12 +138,11 @@ class ValuedSampler(Sampler):
         return float(self.margins.log_weights[state[:, 2] + self.design.zero].sum())
 
     def pseudo_likelihood(self, target: Target, state: Ties) -> tuple[Vector, float]:
-        space, rng, ties = self.space, generator(0), np.concatenate([self.tables.fixed_ties, state])
+        space, ties = self.space, np.concatenate([self.tables.fixed_ties, state])
         statistics, most = self.design.statistics(ties), _CELLS // (100 + 10 * state[:, 2].max(initial=0))
         rate, stride = min(4, most / space.strata.sizes.sum()), 1 + len(state) // most
-        others = sets.orient(space.strata.random_pairs(rng.poisson(rate * space.strata.sizes), rng), space.net.directed)
-        others = sets.without(others[space.is_free(others)], sets.canonical(ties[:, :2], directed=True))
-        asked = np.concatenate([state[::stride], np.pad(others, ((0, 0), (0, 1)))])
+        others = space.random_untied(ties[:, :2], rate, generator(0))
+        asked = np.concatenate([state[::stride], at_every_step(others, [0])])
         weights = np.where(asked[:, 2] != 0, stride, 1 / rate)
         log_chances = self.conditionals(target.slope(statistics), ties, asked[:, :2])
         return statistics, float(weights @ log_chances[np.arange(len(asked)), asked[:, 2] + self.design.zero])
