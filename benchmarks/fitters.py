@@ -55,11 +55,13 @@ def ours(net, formula, seed=1, loglik=True):
     return numbers | {"seconds": time.perf_counter() - start, "loglik": value, "loglik_error": error}
 
 
-def ours_warm(net, formula):
-    """Time three seeds, after a fit that has loaded the compiled code."""
-    ours(net, formula, seed=0)
-    runs = [ours(net, formula, seed) for seed in (1, 2, 3)]
-    return runs[0] | {name: np.mean([run[name] for run in runs], axis=0) for name in ("seconds", "loglik_error")}
+def warm(fitter, *arguments):
+    """Return the mean figures of two seeds, after a fit that has loaded the program's code."""
+    fitter(*arguments, seed=0)
+    start = time.process_time()
+    runs = [fitter(*arguments, seed=seed) for seed in (1, 2)]
+    means = {name: np.mean([run[name] for run in runs], axis=0) for name in runs[0]}
+    return means | {"fit CPU": (time.process_time() - start) / len(runs)}
 
 
 def as_igraph(net):
@@ -81,7 +83,8 @@ def marked_graph(net):
 def ergmx(net, formula, seed=1):
     import ergmx
 
-    graph, start = as_igraph(net), time.perf_counter()
+    layers = {name: as_igraph(each) for name, each in getattr(net, "relations", {}).items()}
+    graph, start = ergmx.Layer(**layers) if layers else as_igraph(net), time.perf_counter()
     fit = ergmx.ergm(graph, formula, seed=seed)
     seconds = time.perf_counter() - start
     coef, se = (np.array(list(values.values())) for values in (fit.coef, fit.stderr))

@@ -1,7 +1,9 @@
-"""Time multilayer fits beside ergmx's: ``python -m benchmarks.layers [CASE ...]``."""
+"""Print the table of docs/benchmarks/layers.md: ``python -m benchmarks.layers [CASE ...]``.
+
+Each program has a process of its own, and its time is the mean of two seeds after a first fit, with the log-likelihood.
+"""
 
 import sys
-import time
 
 import numpy as np
 
@@ -12,6 +14,16 @@ from benchmarks.fitters import SHARED, alone, show
 HALF = "0.5, fixed=TRUE"
 OURS_ALONE = ("managers-closure", "s50")
 """ergmx takes minutes over these, and fits them only if they are named."""
+COLUMNS = {
+    "tiewise, s": ".3f",
+    "ergmx, s": ".1f",
+    "times faster": ".0f",
+    "per core": ".0f",
+    "MC error / se": ".3f",
+    "ergmx's": ".3f",
+    "gap, se": ".2f",
+    "gap in log-likelihood": ".2f",
+}
 
 
 def cases():
@@ -43,36 +55,23 @@ def cases():
     )
 
 
-def ergmx(layers, formula):
-    import ergmx
-
-    graphs = {name: fitters.as_igraph(net) for name, net in layers.relations.items()}
-    start = time.perf_counter()
-    fit = ergmx.ergm(ergmx.Layer(**graphs), formula, seed=1)
-    found = {"seconds": time.perf_counter() - start, "loglik": fit.loglik, "loglik_error": fit.loglik_se}
-    coef, se = (np.array(list(values.values())) for values in (fit.coef, fit.stderr))
-    return found | {"coef": coef, "se": se, "mc_error": np.sqrt(np.diag(fit._estimate.mc_cov))}
-
-
 def main(only):
     rows = {}
     for name, layers, formula in (case for case in cases() if not only or case[0] in only):
-        ours = alone(fitters.ours_warm, layers, formula)
-        if name in OURS_ALONE and not only:
-            rows[name] = {"tiewise s": ours["seconds"], "tiewise MC error / se": (ours["mc_error"] / ours["se"]).max()}
-            continue
-        peer = alone(ergmx, layers, formula)
-        rows[name] = {
-            "tiewise s": ours["seconds"],
-            "ergmx s": peer["seconds"],
-            "ratio": peer["seconds"] / ours["seconds"],
-            "tiewise MC error / se": (ours["mc_error"] / ours["se"]).max(),
-            "ergmx MC error / se": (peer["mc_error"] / peer["se"]).max(),
-            "coefficient gap / se": (np.abs(ours["coef"] - peer["coef"]) / peer["se"]).max(),
-            "loglik gap": abs(ours["loglik"] - peer["loglik"]),
-        }
-        print(name, rows[name], file=sys.stderr, flush=True)
-    show("Seconds, with the log-likelihood", rows)
+        ours = alone(fitters.warm, fitters.ours, layers, formula)
+        rows[name] = dict.fromkeys(COLUMNS, np.nan)
+        rows[name] |= {"tiewise, s": ours["seconds"], "MC error / se": (ours["mc_error"] / ours["se"]).max()}
+        if only or name not in OURS_ALONE:
+            peer = alone(fitters.warm, fitters.ergmx, layers, formula)
+            rows[name] |= {
+                "ergmx, s": peer["seconds"],
+                "times faster": peer["seconds"] / ours["seconds"],
+                "per core": peer["fit CPU"] / ours["fit CPU"],
+                "ergmx's": (peer["mc_error"] / peer["se"]).max(),
+                "gap, se": (np.abs(ours["coef"] - peer["coef"]) / peer["se"]).max(),
+                "gap in log-likelihood": abs(ours["loglik"] - peer["loglik"]),
+            }
+    show("Layers", rows, COLUMNS.values())
 
 
 if __name__ == "__main__":
