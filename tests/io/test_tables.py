@@ -271,6 +271,11 @@ def test_a_long_row_is_refused_at_the_start_of_a_chunk_too(file):
             tw.read(file("from,to\n" + "a,b\n" * (line - 2) + "c,d,e\n"), directed=True)
 
 
+def test_a_row_may_be_longer_than_the_first_lines(file):
+    rows = "".join(f"p{k} p{k + 1}\n" for k in range(300)) + "p300 p0 p1 p2\n"
+    assert tw.read(file(rows), format="nominations", header=False).n_ties == 303
+
+
 def test_labels_longer_than_the_first_lines_suggest_are_whole(file):
     for long in ("a" * 9, "é" * 20, "a" * 300):
         net = tw.read(file("from,to\n" + "a,b\n" * 80_000 + f"{long}1,{long}2\n"), directed=True)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ def _listed(found: Grid | Relations, options: ReadOptions, table: pd.DataFrame |
     if isinstance(found, Grid):
         options.refuse("a table, whose column of waves is named by wave=", "time")
         by_group = table is None or layout.find(list(table.columns), options.group) is not None
-        return ties.listings(found, options, _labels_in(table), by_group)
+        return ties.listings(found, options, cache(partial(_labels_in, table)), by_group)
     options.refuse("this format", *_TABLE_OPTIONS)
     wanted = options.relation
     if len(found) == 1 and str(wanted).casefold() not in (next(iter(found)).casefold(), "1"):

@@ -1,6 +1,6 @@
 """The columns of a table of ties, and what is known of their roles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +34,8 @@ class TieColumns:
     group: int | None
     options: ReadOptions
     by_group: bool
-    listed: frozenset[str]
-    """The labels in the node table, if there is one."""
+    listed: Callable[[], frozenset[str]]
+    """Returns the labels in the node table, if there is one. A plain edge list never asks."""
 
     def free(self, *taken: int | None) -> list[int]:
         """Return the columns without a role."""

@@ -106,12 +106,19 @@ def _cells(text: str, sample: str, delimiter: str, skipped: int) -> tuple[Any, l
         cells = _parse(text, delimiter, np.empty(shape, f"S{size}"), skipped)
         if not cells.view(np.uint8)[:, size - 1 :: size].any():
             codes, first = _factorize_bytes(cells.ravel())
-            return codes.reshape(cells.shape), b"\0".join(cells.ravel()[first].tolist()).decode().split("\0")
+            return codes.reshape(cells.shape), _decoded(cells.ravel()[first])
         size = size * 2 if size < 32 else size + 16
         del cells
     cells = _parse(text, delimiter, np.empty(shape, object), skipped)
     codes, words = pd.factorize(cells.ravel())
     return codes.reshape(cells.shape), list(words)
+
+
+def _decoded(cells: NDArray[np.bytes_]) -> list[str]:
+    """Decode at once cells that each end in padding."""
+    kept = (octets := cells.view(np.uint8)) != 0
+    kept[cells.itemsize - 1 :: cells.itemsize] = True
+    return octets[kept].tobytes().decode().split("\0")[:-1]
 
 
 class _TextStream(io.TextIOBase):

@@ -93,7 +93,7 @@ def one_tie_to_a_row(body: Grid, columns: TieColumns, ends: list[int]) -> Grid:
     """Repeat a row for each of the nominees in its cell."""
     if not lists.may_hold_lists(body.words.tolist()):
         return body
-    known = set(body.distinct(ends[0])[1]) | columns.listed
+    known = set(body.distinct(ends[0])[1]) | columns.listed()
     if (found := lists.one_to_a_cell(body, ends[1:], known, asks_respondents(columns.names, ends))) is None:
         return body
     rows, _, names = found
@@ -137,12 +137,12 @@ def _without_nominee(body: Grid, columns: TieColumns, ends: list[int]) -> tuple[
     """Say which rows of a survey name nobody, and which of those have the code for no answer."""
     if not asks_respondents(columns.names, ends):
         return np.zeros(body.height, bool), np.zeros(body.height, bool)
-    known, (cells, words) = set(body.distinct(ends[0])[1]) | columns.listed, body.distinct(ends[1])
+    known, (cells, words) = set(body.distinct(ends[0])[1]) | columns.listed(), body.distinct(ends[1])
     codes = columns.options.codes("missing")
     refused = np.array([word not in known and as_number(word) in codes for word in words], bool)
     # Without a node table, 0 may be the first of the nodes.
     empty = [
-        word not in known and word.casefold() in NOBODY and (word != "0" or bool(columns.listed)) for word in words
+        word not in known and word.casefold() in NOBODY and (word != "0" or bool(columns.listed())) for word in words
     ]
     return (refused | np.array(empty, bool))[cells], refused[cells]
 

@@ -123,6 +123,10 @@ def _all(test: Callable[[str], bool], grid: Grid, share: float = 1.0) -> bool:
     return codes.size > 0 and np.array(list(map(test, words)), bool)[codes].mean() >= share
 
 
+def _any(test: Callable[[str], bool], grid: Grid) -> bool:
+    return any(map(test, grid[:_HEAD, :_HEAD].distinct(slice(None))[1]))
+
+
 def _is_flag(word: str) -> bool:
     return word in MISSING or word.lower() in ("true", "false") or as_number(word.replace(",", ".")) in (0, 1)
 
@@ -182,7 +186,7 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int], is_survey: Ca
         return "edges"
     if is_survey():
         return "nominations"
-    if strata:
+    if strata or (body.height and not _any(is_cell, body)):
         return "edges"
     grid = grid[: 2 * grid.width + 10 * _HEAD, :]
     header, side = matrix_margins(grid)
@@ -194,7 +198,7 @@ def layout_of(grid: Grid, two_mode: bool, strata: Collection[int], is_survey: Ca
         return "edges"
     if square and all(is_zero(word) for word in cells.words[cells.codes.diagonal()]):
         return "matrix"
-    if not (square or header or side or cells.width > 4 or _all(is_zero, cells, 1e-9)):
+    if not (square or header or side or cells.width > 4 or _any(is_zero, cells)):
         return "edges"
     if (cells.width > 2 or square or (_all(_is_flag, cells) and (side or cells.height > 2))) and _like_cells(cells):
         return "matrix" if cells.width > 1 else "edges"
@@ -216,8 +220,8 @@ def names_node(name: str) -> bool:
     return bool(name) and (name.casefold() in LABEL_COLUMNS or role(name) in _ROLE_WORDS - {"group"} or own)
 
 
-def has_header(grid: Grid, is_node: Callable[[str], bool] | None) -> bool:
-    """Say whether an edge list's first row names its columns. ``is_node`` asks the node table, if there is one."""
+def has_header(grid: Grid, listed: Callable[[], frozenset[str]]) -> bool:
+    """Say whether an edge list's first row names its columns. ``listed`` gives any node table's labels."""
     top, keys = grid.row(0), set(map(role, grid.row(0)))
     if keys & SENDERS and keys & RECEIVERS:
         return True
@@ -231,8 +235,8 @@ def has_header(grid: Grid, is_node: Callable[[str], bool] | None) -> bool:
         return not any(map(is_numeric, top[:2]))
     if any(map(is_numeric, top)) or np.isin(grid.codes[1:, :2], grid.codes[0, :2]).any():
         return False
-    if is_node is not None:
-        return not any(map(is_node, top[:2]))
+    if listed():
+        return listed().isdisjoint(top[:2])
     stems = [
         {re.sub(r"\d+", "#", word) for word in words} for words in (top[:2], below[:, :2].distinct(slice(None))[1])
     ]

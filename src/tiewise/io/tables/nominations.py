@@ -164,7 +164,7 @@ def nominations(
     if (blank := ~body.codes[:, [respondent, *chosen]].any(axis=1)).any():
         body = body[~blank, :]
     own = set(body.label_column(respondent).astype(str))
-    if (found := lists.one_to_a_cell(body, chosen, own | columns.listed, asked=True)) is None:
+    if (found := lists.one_to_a_cell(body, chosen, own | columns.listed(), asked=True)) is None:
         rows, slots = np.nonzero(body.codes[:, chosen])
         found = rows, slots, replace(body, codes=body.codes[:, chosen][rows, slots, None], rows=body.rows[rows])
     rows, slots, listed = found

@@ -1,5 +1,6 @@
 """From a table to listings: its header, its layout and its waves."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -30,10 +31,12 @@ def wave_order(values: pd.Index) -> pd.Index:
     return values
 
 
-def listings(grid: Grid, options: ReadOptions, listed: frozenset[str], by_group: bool) -> dict[Any, Listing]:
+def listings(
+    grid: Grid, options: ReadOptions, listed: Callable[[], frozenset[str]], by_group: bool
+) -> dict[Any, Listing]:
     """Return a listing for each wave of the table, in order; without a wave column, one under the key None.
 
-    ``listed`` are the labels in the node table. With ``by_group``, a group column makes labels ``group:label``.
+    ``listed`` gives the labels in the node table. With ``by_group``, a group column makes labels ``group:label``.
     """
     grid = exports.with_ticks_as_names(layout.below_title(exports.with_one_header(grid)).without_totals())
     grid = _without_empty_lead(grid, options)
@@ -64,8 +67,7 @@ def listings(grid: Grid, options: ReadOptions, listed: frozenset[str], by_group:
         named = bool(
             strata or grid.frame is not None or any(find(top, str(name)) is not None for name in options.columns or ())
         )
-        is_node = listed.__contains__ if listed else None
-        header = named or (layout.has_header(grid, is_node) if kind == "edges" else nominations.has_header(grid))
+        header = named or (layout.has_header(grid, listed) if kind == "edges" else nominations.has_header(grid))
     columns = TieColumns(top if header else unnamed, wave, group, options, by_group, listed)
     body = _below_header(grid) if header else grid
     if len(columns.free()) < 2:
