@@ -168,7 +168,7 @@ class _Correlation:
         fixed, free = listed_fixed(net), ~contains(net.forced, net.pairs)
         whole = with_missing(net, no_pairs(), forced=no_pairs(), impossible=no_pairs())
         # Where no pair is an unlisted 0, a distant origin would drown the spread in rounding.
-        if used.sum() == replace(whole, nonrespondents=np.flatnonzero(silent)).n_pairs:
+        if used.sum() == replace(whole, nonrespondents=np.flatnonzero(silent).astype(np.int32)).n_pairs:
             cells = sparse.coo_array((_from_least(cells.data, used), cells.coords), cells.shape)
         if free.sum() == net.n_pairs:
             values = _from_least(values, free)

@@ -34,7 +34,7 @@ Lines = list[tuple[int, str]]
 class _Rows:
     """The ties of one relation, as five numbers each: sender, receiver, value, is undirected, line."""
 
-    numbers: "array[float]" = field(default_factory=partial(array, "d"))
+    numbers: "array[float]" = field(default_factory=lambda: array("d"))
     name: str = ""
     kinds: set[str] = field(default_factory=set)
 
