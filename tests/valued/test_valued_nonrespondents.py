@@ -41,3 +41,11 @@ def test_simulated_fits_agree(constraints, monkeypatch):
     assert (np.abs(ours.coef - theirs.coef) < 0.25 * ours.se).all()
     assert ours.loglik == pytest.approx(theirs.loglik, abs=0.5)
     assert str(tw.gof(ours, draws=19, seed=1))
+
+
+def test_latent_fits_are_equal(monkeypatch):
+    net, listed = surveyed("directed"), spelled_out(surveyed("directed"))
+    monkeypatch.setattr(unseen, "MAX_MASKED_PAIRS", 0)
+    ours, theirs = (tw.latent(x, "euclidean(d=2)", family="poisson", draws=400, seed=1) for x in (net, listed))
+    pd.testing.assert_frame_equal(ours.predict(), theirs.predict())
+    assert tw.gof(ours, draws=19, seed=1).p_values.equals(tw.gof(theirs, draws=19, seed=1).p_values)
