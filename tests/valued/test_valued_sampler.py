@@ -72,6 +72,7 @@ def agree(net, terms, reference, target, statistics, log_weights, constraints=No
         ("undirected", 3, "Geometric", range(90), {"sum": -1.0, "nonzero": -2.5, "transitiveweights": 0.85}),
         ("directed", 2, "Poisson", range(40), {"sum": -0.2, "nonzero": -5, "mutual": 3.3}),
         ("directed", 3, "Binomial(5)", range(6), {"sum": -2, "nonzero": -2, "mutual": 2, "transitiveweights": 1}),
+        ("directed", 4, "Binomial(1)", range(2), {"sum": -2, "mutual": 2, "transitiveweights": 0.5}),
         ("two-mode", 5, "Binomial(2)", range(3), {"sum": -1, "B(~cycle(4), 'nonzero')": 0.7}),
     ],
 )

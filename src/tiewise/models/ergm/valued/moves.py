@@ -31,19 +31,20 @@ from tiewise.sampling.state import CLOCK, HALT, TIES, is_free, stratum_of, tie_a
 
 POOL = 256
 """The runs of values in a pool."""
-_USUAL = 0
+_USUAL, _RETURNED = 0, 1
+"""The pools for a lone tie, and for one with its tie back."""
 
 
 class Toggles(Record):
     """How a pair and a value for it are proposed."""
 
     candidates: CandidatePairs
-    by_odds: CandidatePairs
-    """The same, without those that return a tie or close a two-path."""
+    dyads: CandidatePairs
+    """The same for a pair that comes with its tie back, and so returns none."""
     births: float
     """The share of steps that give a pair a value, and as many take one away."""
     paired: float
-    """The share of births and deaths that take a tie back with them, for networks with hardly a lone tie."""
+    """The share of births and deaths that take a tie back with them."""
     shifting: float
     """The share of moves that take a pair's legs with them, if it has just one choice of legs."""
     runs: IntTable
@@ -62,7 +63,7 @@ def free_steps(c: ValuedState, t: Toggles, until: int) -> None:
         kind, count = uniform(c.rng), c.counters[TIES] - c.fixed
         birth, toggle = kind < t.births, kind < 2 * t.births
         paired = np.int64(toggle and t.paired > 0 and uniform(c.rng) < t.paired)
-        candidates = t.by_odds if paired else t.candidates
+        candidates, pool = (t.dyads, np.int64(_RETURNED)) if paired else (t.candidates, np.int64(_USUAL))
         if birth:
             i, j = draw_candidate(c, candidates, kind / t.births)
         elif count:
@@ -73,10 +74,10 @@ def free_steps(c: ValuedState, t: Toggles, until: int) -> None:
         if birth and (old != 0 or not is_free(c, i, j)):
             continue
         if toggle:
-            new = _random_value(c, t, np.int64(_USUAL)) if birth else np.int64(0)
-            chance = candidate_chance(c, candidates, i, j, stratum_of(c, i, j), np.int64(not birth))
+            new = _random_value(c, t, pool) if birth else np.int64(0)
+            chance = candidate_chance(c, candidates, i, j, stratum_of(c, i, j), (not birth) * (1 + paired))
             chance *= count + birth * (1 + paired)
-            ratio = 1 / (chance * _value_chance(c, t, _USUAL, new)) if birth else chance
+            ratio = 1 / (chance * _value_chance(c, t, pool, new)) if birth else chance
         else:
             new, ratio = _another_value(c, t, old)
         if new == old or ratio == 0:
@@ -89,7 +90,7 @@ def free_steps(c: ValuedState, t: Toggles, until: int) -> None:
             rows += _plan_legs(c)
             ratio *= _shift(c, t, rows) if rows > 1 else 1.0
         if new == 0 and (paired or rows == 1):
-            ratio *= _value_chance(c, t, _USUAL, old)
+            ratio *= _value_chance(c, t, pool, old)
         if ratio > 0 and attempt(c, rows, ratio):
             _record(c, t, rows)
 
@@ -135,11 +136,11 @@ def _take_tie_back(c: ValuedState, t: Toggles) -> float:
     """Plan the same birth or death for the reverse pair, half the time with the same value. Return its ratio."""
     i, j, old, new = planned(c, 0)
     old_back = step(c.changes.graph, j, i)
-    new_back = _random_value(c, t, np.int64(_USUAL)) if new and below(c.rng, 2) else new
+    new_back = _random_value(c, t, np.int64(_RETURNED)) if new and below(c.rng, 2) else new
     if (old_back == 0) != (old == 0) or new_back == old_back or not is_free(c, j, i):
         return 0.0
     plan(c, 1, j, i, old_back, new_back)
-    chance = (_value_chance(c, t, _USUAL, old_back + new_back) + (old_back + new_back == old + new)) / 2
+    chance = (_value_chance(c, t, _RETURNED, old_back + new_back) + (old_back + new_back == old + new)) / 2
     return 1 / chance if new else chance
 
 

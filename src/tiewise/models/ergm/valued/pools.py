@@ -25,8 +25,8 @@ _BLOCKS = [[0, 1], [1, 0]], [[0, 1], [1, 2], [0, 2]]
 """A tie with one leg, and with two."""
 _BIRTHS, _PAIRED, _SHIFTING = 0.4, 0.25, 0.5
 """The shares of moves that mixed fastest on real networks and on large sparse ones. Others near them do as well."""
-_STRUCTURE = 0.1, 0.8
-"""The shares of closed and of returned ties for which candidates are laid out."""
+_STRUCTURE = 0.1, 0.8, 0.3
+"""The shares of closed ties, of returned ties and of closed dyads for which candidates are laid out."""
 _RUNAWAY = 0.9
 """The share of the levels past which values without end have run away."""
 
@@ -46,12 +46,12 @@ class Pools:
         space, top = self.space, len(self.margins.log_weights)
         chances = (self.tied + 0.1 * np.average(self.tied, weights=space.strata.sizes)).clip(1e-12, 1 - 1e-3)
         lone = np.log(chances / (1 - chances))
-        structure = np.multiply(_STRUCTURE, [self.closes, self.returns]) * space.whole.any()
-        by_odds = candidate_pairs(space, lone, theta, (0, 0))
+        closed, returned, dyads = np.multiply(_STRUCTURE, [self.closes, self.returns, self.closes]) * space.whole.any()
+        singles = candidate_pairs(space, lone, theta, (closed, returned))
         pools = np.stack([self._usual, *(self._strong(theta, legs) for legs in (1, 2))])
         return Toggles(
-            candidates=candidate_pairs(space, lone, theta, tuple(structure)) if structure.any() else by_odds,
-            by_odds=by_odds,
+            candidates=singles,
+            dyads=candidate_pairs(space, lone, theta, (dyads, 0)) if self.returns else singles,
             births=_BIRTHS,
             paired=_PAIRED * self.returns,
             shifting=_SHIFTING * (self.returns or self.closes),
