@@ -5,7 +5,11 @@ import pandas as pd
 
 from tiewise.engine.arrays import Mask, Vector
 from tiewise.errors import CollinearityError, EstimationError, some
+from tiewise.estimation.moments.covariances import Moments
 from tiewise.estimation.moments.equations import Equations, correlation
+
+_NO_VARIANCE, _NO_WEIGHT = 1e-9, 1e-3
+"""Of a combination of standardised statistics, and of a statistic in it. Less is rounding."""
 
 
 class RunawayError(EstimationError):
@@ -40,7 +44,7 @@ def unidentified(names: pd.Index, equations: Equations) -> EstimationError | Non
         )
     for cov in (equations.cov[np.ix_(~still, ~still)], information[np.ix_(~still, ~still)]):
         values, vectors = np.linalg.eigh(correlation(cov))
-        if (involved := np.abs(vectors[:, values < 1e-9]).max(axis=1, initial=0) > 1e-3).any():
+        if (involved := np.abs(vectors[:, values < _NO_VARIANCE]).max(axis=1, initial=0) > _NO_WEIGHT).any():
             return _blaming(
                 labels[~still][involved],
                 f"The model is not identified: {some(labels[~still][involved], 8)} are collinear in these data, so "
@@ -48,6 +52,16 @@ def unidentified(names: pd.Index, equations: Equations) -> EstimationError | Non
                 CollinearityError,
             )
     return None
+
+
+def pinned(moments: Moments, among: Mask, scale: Vector) -> Mask:
+    """Say which statistics are in combinations that never varied, if all of those met their targets."""
+    cov, involved = (moments.cov / np.outer(scale, scale))[np.ix_(among, among)], np.zeros_like(among)
+    values, vectors = np.linalg.eigh(cov)
+    constant = vectors[:, np.abs(values) < _NO_VARIANCE]
+    if np.sum(((moments.deviation / scale)[among] @ constant) ** 2) < _NO_VARIANCE:
+        involved[among] = np.abs(constant).max(axis=1, initial=0) > _NO_WEIGHT
+    return involved
 
 
 def unbounded_rates(names: pd.Index, rates: Mask, theta: Vector) -> UnboundedRatesError:
@@ -67,7 +81,7 @@ def diverging(names: pd.Index, effects: Mask) -> EstimationError:
         labels,
         f"The estimate of {some(labels)} diverges: no finite value gives what was observed. That happens when there "
         "is too little change to estimate it, or its statistic is as high or as low as it can be. Remove it, or hold "
-        f"it at 0 with fixed={{{labels[0]!r}: 0}} and judge it with fit.score_test({labels[0]!r}).",
+        f"it at 0 with fixed={{{labels[-1]!r}: 0}} and judge it with fit.score_test({labels[-1]!r}).",
     )
 
 

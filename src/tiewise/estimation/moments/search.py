@@ -6,6 +6,7 @@ fails that check by chance. Periods are independent, so only those are then solv
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, sqrt
 from typing import NamedTuple, Protocol
@@ -34,6 +35,9 @@ _DOUBTFUL, _MOST_DOUBTFUL, _REPAIRS = 0.8 * MAX_T_RATIO, 0.25, 3
 """After a failed check, the periods with a rate's t-ratio beyond the first are repaired, if they are at most that share
 of all, and up to so many times."""
 _SMALLEST, _LEAST_BATCH, _MOST_FOR_SE = 40, 250, 12_000
+_MOST_BATCH = 6_000
+"""Five times what an estimate takes without any control variate. Only equations that are all but singular ask for more,
+by their noise, and then without bound."""
 _CONVINCING = 300
 """The size of a batch that can show that a parameter diverges."""
 _GROWTH = 9
@@ -47,6 +51,9 @@ _FAR = 5.0
 """The length of the vector of t-ratios beyond which noise plays no part."""
 _LARGEST_EFFECT, _LARGEST_SE = 25.0, 20.0
 """Both are in log-odds for a typical contribution. Beyond them, choices are as good as determined."""
+_SUSPECT_SE = 1.5
+"""In the same units. A count that is observed at 0 passes the check once its mean is under 1/16, and the effects that
+make it up then have errors of 2 or more. So many standard errors further on, it no longer occurs at all."""
 
 
 class MomentSampler(Protocol):
@@ -90,6 +97,7 @@ class RootSearch:
     def __post_init__(self) -> None:
         self.labels, self.index, self.is_rate, self.units, self.ceiling, _ = self.space
         self.reach = (np.where(self.is_rate, _RATE_REACH, _REACH) / self.units)[self.free]
+        self.smallest = max(_SMALLEST, 3 * self.index.shape[1])
         self.strides: list[tuple[float, Vector]] = []
         self.trust = 1.0
         """The share of its reach that a parameter may move now."""
@@ -120,7 +128,7 @@ class RootSearch:
     @serial_blas()
     def approach(self, theta: Vector, share: float, least: int = 0) -> Equations:
         """Step to a batch near the root, with a ``share`` of the simulations for an estimate, or about ``least``."""
-        smallest = size = max(_SMALLEST, 3 * self.index.shape[1])
+        size = self.smallest
         last: Equations | None = None
         held_back = False
         for _ in range(_APPROACHES):
@@ -142,7 +150,7 @@ class RootSearch:
                 return equations
             self.trust = self.trust / 2 if last and _swung(last, equations) else min(1.0, 1.3 * self.trust)
             theta, held_back = self._advance(equations, _DAMPING * sqrt(self.index.shape[1] / size))
-            size, last = max(smallest, _next_size(equations, last, held_back, needed)), equations
+            size, last = max(self.smallest, _next_size(equations, last, held_back, needed)), equations
         assert last is not None
         raise self._failure(last)
 
@@ -192,12 +200,12 @@ class RootSearch:
         together, size = max(len(own) for own, _ in equations.checked), equations.moments.periods.worth
         overall = equations.ratio_noise**2 * (1 + 2.2 / sqrt(together)) / MAX_RATIO**2
         single = (equations.t_noise * normal_quantile(1 - 0.15 / together) / MAX_T_RATIO) ** 2
-        return max(_LEAST_BATCH, ceil(2 * size * max(overall, single)))
+        return max(_LEAST_BATCH, ceil(min(_MOST_BATCH, 2 * size * max(overall, single))))
 
     def _estimating_size(self, equations: Equations) -> int:
         """Return the number of simulations that make an estimate precise, with some to spare."""
         size = equations.moments.periods.worth * (1.1 * _typical(equations.mc_error(), equations) / MC_ERROR) ** 2
-        return max(ceil(size), self._confirming_size(equations))
+        return max(ceil(min(_MOST_BATCH, size)), self._confirming_size(equations))
 
     def _sharpen(self, blocks: list[MomentBlock], theta: Vector, se_error: float) -> Equations:
         """Simulate further until the effects' standard errors are steady.
@@ -243,6 +251,24 @@ class RootSearch:
             raise diagnosis.diverging(self.labels, effects)
         if loose.any():
             raise diagnosis.unbounded_rates(self.labels, loose, pooled.moments.theta)
+        self._check_combinations(pooled)
+
+    def _check_combinations(self, pooled: Equations) -> None:
+        """Effects diverge together if a combination of their statistics is as low as it can be.
+
+        That is so when no tie goes from one category to another. Far along the loosest effect, every simulation then
+        meets that combination's target exactly.
+        """
+        effects = self.free & ~self.is_rate
+        looseness = (self._spread(pooled.se) * self.units * effects)[self.free]
+        if looseness.max() < _SUSPECT_SE:
+            return
+        step = self._spread(_SUSPECT_SE * pooled.parameter_cov[looseness.argmax()] / pooled.se[looseness.argmax()])
+        for side in (step * effects, -step * effects):
+            with suppress(diagnosis.RunawayError):
+                far = self._simulate(pooled.moments.theta + side, self.smallest).moments
+                if (stuck := diagnosis.pinned(far, effects, spread(pooled.moments.cov))).any():
+                    raise diagnosis.diverging(self.labels, stuck)
 
     def _failure(self, equations: Equations) -> Exception:
         return diagnosis.unconverged(self.labels, equations, self.units, self.sampler.total)
