@@ -20,14 +20,18 @@ from tiewise.sampling.proposals.toggle import next_direction, next_tie, try_togg
 from tiewise.sampling.state import CLOCK, TIES, ChainState, can_add, stratum_of, tie_at
 from tiewise.terms.definition import Generation
 
-_SHARE, _LEAST_SHARE = 0.5, 0.05
+_SHARE, _LEAST_SHARE = 0.75, 0.05
 """Of the candidates, for each share of the observed ties that another layer has too; and at the least."""
+_LEAST_WAY = 0.1
+"""The least share of the copies that go either way."""
 
 
 class OverlapState(Record):
     candidates: CandidatePairs
     layers: int
     copying: float
+    reversing: float
+    """The share of the candidates that are copies, and the share of those that go the other way."""
 
 
 class ToggleAcrossLayers(CandidateProposal):
@@ -45,9 +49,19 @@ class ToggleAcrossLayers(CandidateProposal):
         counts = np.unique(sets.keys(ties // net.n_layers), return_counts=True)[1]
         return max(_SHARE * counts[counts > 1].sum() / max(len(ties), 1), _LEAST_SHARE)
 
+    @cached_property
+    def _reversing(self) -> float:
+        """As in the data, where layers mostly agree in direction or mostly answer each other."""
+        net: Any = self.space.net
+        shifts = np.arange(1, net.n_layers)[:, None, None] + net.pairs % net.n_layers
+        copies = (net.pairs - net.pairs % net.n_layers + shifts % net.n_layers).reshape(-1, 2)
+        same, back = (1 + sets.contains(net.pairs, each).sum() for each in (copies, copies[:, ::-1]))
+        return net.directed * float(np.clip(back / (same + back), _LEAST_WAY, 1 - _LEAST_WAY))
+
     def new_state(self, chain: ChainState) -> Record:
         net: Any = self.space.net
-        return OverlapState(candidates=self.candidates, layers=net.n_layers, copying=self._copying)
+        shares = {"copying": self._copying, "reversing": self._reversing}
+        return OverlapState(candidates=self.candidates, layers=net.n_layers, **shares)
 
     @staticmethod
     def steps(c: ChainState, own: OverlapState, until: int) -> None:
@@ -74,16 +88,16 @@ def _draw_copy(c: ChainState, own: OverlapState) -> tuple[Any, Any]:
     if c.counters[TIES] == 0:
         return np.int64(0), np.int64(0)
     i, j = tie_at(c, below(c.rng, c.counters[TIES]))
-    layer, way = i % own.layers, below(c.rng, 2 * own.layers - 2)
-    shift = (way >> 1) + (way >> 1 >= layer) - layer
-    return (j + shift, i + shift) if way & 1 and c.graph.back else (i + shift, j + shift)
+    layer, other = i % own.layers, below(c.rng, own.layers - 1)
+    shift = other + (other >= layer) - layer
+    return (j + shift, i + shift) if uniform(c.rng) < own.reversing else (i + shift, j + shift)
 
 
 @inline
 def _copy_chance(c: ChainState, own: OverlapState, i: int, j: int, present: int) -> float:
     """Return the chance that ``_draw_copy`` draws a pair, in the graph without that pair's tie."""
-    g, layer, ways = c.graph, i % own.layers, 0
+    g, layer, ways = c.graph, i % own.layers, 0.0
     for shift in range(-layer, own.layers - layer):
         if shift:
-            ways += has(g, i + shift, j + shift) + has(g, j + shift, i + shift)
-    return ways / (2 * own.layers - 2) / max(c.counters[TIES] - present, 1)
+            ways += (1 - own.reversing) * has(g, i + shift, j + shift) + own.reversing * has(g, j + shift, i + shift)
+    return ways / (own.layers - 1) / max(c.counters[TIES] - present, 1)
