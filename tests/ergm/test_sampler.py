@@ -13,6 +13,8 @@ from shared_data import network
 
 import tiewise as tw
 from tiewise.engine.random import stream
+from tiewise.estimation.ensemble import Batch
+from tiewise.estimation.reweight import WeightedMoments
 from tiewise.sampling import space
 from tiewise.sampling.chain import GraphChain
 from tiewise.sampling.constraints import Constraints, read_constraints
@@ -242,3 +244,13 @@ def test_the_correlation_time_follows_geyers_formula(length, memory):
         products = np.array([(x[: length - lag] * x[lag:]).sum() for lag in range(length // 2 * 2)])
         pairs = np.minimum.accumulate(products.reshape(-1, 2).sum(axis=1)).clip(0)
         assert found == pytest.approx(max(2 * pairs.sum() / products[0] - 1, 1))
+
+
+@pytest.mark.parametrize("constant", [3.0, 0.1, 1e6 / 3])
+def test_a_statistic_that_never_moves_has_no_variance_under_any_weights(constant):
+    """Rounding would otherwise pass for information, and give a standard error where there is no estimate."""
+    series = np.stack([np.random.default_rng(1).normal(size=(2, 333)), np.full((2, 333), constant)], axis=2)
+    batch = Batch(np.zeros(2), series, np.ones((2, 333)), 666, np.ones(2))
+    for theta in np.linspace(0, 1, 20):
+        cov = WeightedMoments.at(np.array([theta, 0]), [batch], np.ones(2, bool)).cov
+        assert (cov != 0).tolist() == [[True, False], [False, False]]

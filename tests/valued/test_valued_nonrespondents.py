@@ -49,3 +49,13 @@ def test_latent_fits_are_equal(monkeypatch):
     ours, theirs = (tw.latent(x, "euclidean(d=2)", family="poisson", draws=400, seed=1) for x in (net, listed))
     pd.testing.assert_frame_equal(ours.predict(), theirs.predict())
     assert tw.gof(ours, draws=19, seed=1).p_values.equals(tw.gof(theirs, draws=19, seed=1).p_values)
+
+
+@pytest.mark.parametrize("kind", ["directed", "undirected"])
+def test_tests_against_chance_keep_to_the_observed_pairs(kind, monkeypatch):
+    net, listed = surveyed(kind), spelled_out(surveyed(kind))
+    monkeypatch.setattr(unseen, "MAX_MASKED_PAIRS", 0)
+    for given in ["strengths", *["dyads"] * net.directed]:
+        ours, theirs = (tw.cug_test(x, "transitiveweights", given=given, draws=400, seed=1) for x in (net, listed))
+        assert ours.observed == theirs.observed
+        assert ours.expected == pytest.approx(theirs.expected, rel=1e-12 if given == "strengths" else 0.05)

@@ -10,7 +10,7 @@ from tiewise.cli.outputs import parts_of
 from tiewise.errors import InputError
 from tiewise.inference.statistic import Statistic
 from tiewise.inference.valued_statistic import ValuedStatistic
-from tiewise.measures.values import ValuedTies
+from tiewise.measures.graph import ValuedTies
 from tiewise.network import Network, Panel
 from tiewise.results import Result, Summary, Table
 

@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.engine.arrays import Mask, Vector
 from tiewise.estimation.ensemble import Batch
 from tiewise.estimation.linalg import invert
-from tiewise.sampling.series import variance_of_mean
+from tiewise.sampling.series import ROUNDING, variance_of_mean
 
 MOST_MISSING = 0.95
 """If missing units take a larger share of the information, what is left is within the noise of the draws."""
@@ -50,8 +50,9 @@ class WeightedMoments:
             weighted = x * w
             cov += weighted @ x.T
             deviations.append(weighted.T.reshape(*batch.sizes.shape, -1))
+        varies = np.diag(cov) > (ROUNDING * mean) ** 2
         size = sum(batch.effective_sizes * kept for batch, kept in zip(batches, efficiencies, strict=True))
-        return cls(mean, cov, deviations, efficiencies[-1], float(np.min(size)))
+        return cls(mean, cov * np.outer(varies, varies), deviations, efficiencies[-1], float(np.min(size)))
 
     @classmethod
     def exactly(cls, values: Vector) -> "WeightedMoments":

@@ -16,8 +16,8 @@ from tiewise.inference.statistic import Custom, Statistic, Terms
 from tiewise.inference.valued_nulls import VALUED_NULLS
 from tiewise.inference.valued_statistic import ValuedStatistic
 from tiewise.measures.blocks import within_pairs
+from tiewise.measures.graph import ValuedTies
 from tiewise.measures.similarity import within_counts
-from tiewise.measures.values import ValuedTies
 from tiewise.models.base import Model, ValuedModel
 from tiewise.models.observed import observed_network, require_same_missing
 from tiewise.models.random.bernoulli import Bernoulli

@@ -13,11 +13,11 @@ from tiewise.engine.work import Runner, fix_seed, whole
 from tiewise.errors import InputError, as_list
 from tiewise.inference.envelope import GoodnessOfFit
 from tiewise.measures import blocks
-from tiewise.measures.graph import EdgeList
+from tiewise.measures.graph import EdgeList, ValuedTies
 from tiewise.measures.paths import Nodes, choose_sources
 from tiewise.measures.profile import Profile, Tally, profile
 from tiewise.measures.similarity import within_counts
-from tiewise.measures.values import ValuedTies, value_profile
+from tiewise.measures.values import value_profile
 from tiewise.models.base import ValuedModel
 from tiewise.models.imputation.pooling import PooledFit
 from tiewise.models.observed import observed_network

@@ -14,7 +14,7 @@ from tiewise.engine.random import below, generator, stream
 from tiewise.engine.work import split
 from tiewise.errors import InputError
 from tiewise.limits import MAX_SHUFFLED_UNITS
-from tiewise.measures.values import ValuedTies
+from tiewise.measures.graph import ValuedTies
 from tiewise.models.base import Model, ValuedModel
 from tiewise.models.random.configuration import Configuration
 from tiewise.models.random.fixed import FixedDyads, FixedTies
@@ -76,8 +76,9 @@ class DealtValues(_ValuedNull):
     @cached_property
     def held(self) -> sets.Pairs:
         net = self.network
-        masked = sets.both_ways(sets.union(net.missing, net.impossible, net.forced)) if self.by_dyad else net.forced
-        return net.pairs[sets.contains(masked, net.pairs)]
+        masked = sets.both_ways(sets.union(net.impossible, net.forced)) if self.by_dyad else net.forced
+        unanswered = net.unseen.holds(net.pairs[:, ::-1]) & self.by_dyad
+        return net.pairs[sets.contains(masked, net.pairs) | unanswered]
 
     def units(self, count: int) -> list[int]:
         return super().units(count) if self.ties is None else self.ties.units(count)
@@ -118,7 +119,7 @@ class FixedStrengths(_ValuedNull):
         ends = np.repeat(free.pairs, free.values.astype(np.int64), axis=0)
         ends = ends[np.argsort(net.group_codes[ends[:, 0]], kind="stable")]
         bounds = np.searchsorted(net.group_codes[ends[:, 0]], np.arange(net.group_codes.max() + 2))
-        barred = sets.union(net.missing, net.impossible, net.forced)
+        barred = sets.union(net.listed_missing, net.impossible, net.forced)  # a non-respondent has no units to send
         barred_keys = sets.keys(barred if net.directed else sets.both_ways(barred))
         for draw in range(count):
             for _ in range(_SWEEPS * (1 if draw else 3)):

@@ -8,8 +8,8 @@ import numpy as np
 from tiewise.formula.calls import parse
 from tiewise.inference.statistic import Custom, Statistic
 from tiewise.measures.catalogue import MEASURES
-from tiewise.measures.graph import EdgeList
-from tiewise.measures.values import VALUED_MEASURES, ValuedTies
+from tiewise.measures.graph import EdgeList, ValuedTies
+from tiewise.measures.values import VALUED_MEASURES
 from tiewise.models.ergm.valued.design import ValuedDesign, build_valued
 from tiewise.models.ergm.valued.trial import statistics_of
 from tiewise.network import Network

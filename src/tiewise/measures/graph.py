@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from tiewise.engine.compile import kernel
 from tiewise.network import Network
-from tiewise.network.pairs import Pairs, no_pairs
+from tiewise.network.pairs import Pairs, contains, no_pairs
+from tiewise.network.unseen import Unseen
 
 Counts = NDArray[np.int64]
 
@@ -54,6 +55,21 @@ class EdgeList(NamedTuple):
         if self.groups is None:
             return len(nodes) * (self.n - 1)
         return int(self.group_sizes()[self.groups[nodes]].sum()) - len(nodes)
+
+
+class ValuedTies(NamedTuple):
+    """Ties in any order, undirected ones with the smaller end first, and their values."""
+
+    pairs: Pairs
+    values: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, net: Network) -> "ValuedTies":
+        return cls(net.pairs, net.tie_values)
+
+    def without(self, removed: Pairs | Unseen) -> "ValuedTies":
+        kept = ~(removed.holds(self.pairs) if isinstance(removed, Unseen) else contains(removed, self.pairs))
+        return ValuedTies(self.pairs[kept], self.values[kept])
 
 
 def rows_by(codes: NDArray[np.integer], count: int) -> list[NDArray[np.intp]]:

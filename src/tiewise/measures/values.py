@@ -9,29 +9,11 @@ from numpy.typing import NDArray
 
 from tiewise.engine.scientific import sparse
 from tiewise.measures.catalogue import ANY, DIRECTED, ONE_MODE
-from tiewise.measures.graph import EdgeList
+from tiewise.measures.graph import EdgeList, ValuedTies
 from tiewise.measures.profile import Profile, Tally, distribution
-from tiewise.network import Network
-from tiewise.network.pairs import Pairs, contains
-from tiewise.network.unseen import Unseen
 
 _DENSE = 80
 """Up to so many nodes, dense products take less time than setting up sparse ones."""
-
-
-class ValuedTies(NamedTuple):
-    """Ties in any order, undirected ones with the smaller end first, and their values."""
-
-    pairs: Pairs
-    values: NDArray[np.float64]
-
-    @classmethod
-    def of(cls, net: Network) -> "ValuedTies":
-        return cls(net.pairs, net.tie_values)
-
-    def without(self, removed: Pairs | Unseen) -> "ValuedTies":
-        kept = ~(removed.holds(self.pairs) if isinstance(removed, Unseen) else contains(removed, self.pairs))
-        return ValuedTies(self.pairs[kept], self.values[kept])
 
 
 def strengths(ends: slice, graph: EdgeList, ties: ValuedTies) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from tiewise.engine import progress
 from tiewise.engine.work import Runner, fix_seed, split, whole
-from tiewise.measures.values import ValuedTies
+from tiewise.measures.graph import ValuedTies
 from tiewise.network import Network
 from tiewise.network.pairs import Pairs
 from tiewise.results import Result

@@ -8,7 +8,7 @@ from tiewise.engine.arrays import Vector
 from tiewise.engine.compile import inner, kernel
 from tiewise.engine.lanes import WIDTH, copies, lane_sum, load, plus, store, times_plus
 
-_ROUNDING = 1e-10
+ROUNDING = 1e-10
 """A series that varies by less than this share of its mean is constant."""
 _FOLDS = 5
 """The stretches of a series, each of which is corrected by controls whose weights the others give."""
@@ -45,7 +45,7 @@ def _geyer(series: Vector, products: Vector, out: Vector) -> None:
         _lagged_products(x, length, np.int64(0), products)
         square, count = products[0], len(x) * length
         total, least, lag = 0.0, 2 * square, 0
-        varies = square > count * (_ROUNDING * mean) * (_ROUNDING * mean)
+        varies = square > count * (ROUNDING * mean) * (ROUNDING * mean)
         while varies and least > 0 and lag + 1 < length:
             if lag and lag % WIDTH == 0:
                 _lagged_products(x, length, lag, products)
@@ -103,7 +103,7 @@ def without_controls(values: Vector, controls: Vector) -> Vector:
     both = np.column_stack([controls, values])
     centred = both - both.mean(axis=0)
     spreads = np.sqrt((centred**2).mean(axis=0))
-    spreads[spreads <= _ROUNDING * np.abs(both[0])] = np.inf
+    spreads[spreads <= ROUNDING * np.abs(both[0])] = np.inf
     totals = np.cumsum(centred / spreads, axis=0)
     moving, ends = totals[window:] - totals[:-window], np.arange(_FOLDS + 1) * len(values) // _FOLDS
     own = [moving[max(start - window, 0) : stop - 1] for start, stop in pairwise(ends)]

@@ -13,7 +13,7 @@ from tiewise.engine.random import generator, stream
 from tiewise.engine.work import split
 from tiewise.errors import DegenerateModelError, InputError
 from tiewise.limits import MAX_TIE_VALUE
-from tiewise.measures.values import ValuedTies
+from tiewise.measures.graph import ValuedTies
 from tiewise.models.advice import Trial
 from tiewise.models.base import ValuedModel
 from tiewise.models.ergm.valued.divergence import divergence

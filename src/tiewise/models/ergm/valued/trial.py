@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.engine.arrays import Vector
 from tiewise.errors import FormulaError, InputError
 from tiewise.formula.calls import parse
-from tiewise.measures.values import ValuedTies
+from tiewise.measures.graph import ValuedTies
 from tiewise.models.advice import Trial, TrialTerm
 from tiewise.models.ergm.trial import attribute_terms
 from tiewise.models.ergm.valued.design import ValuedDesign, build_valued, joined
