@@ -64,11 +64,6 @@ class Fit(Result):
         return wald_frame(self.coef, self.se, self.df)["p"]
 
     @property
-    def flags(self) -> tuple[str, ...]:
-        """Cautions that must follow the fit into any table, such as "tapered"."""
-        return ()
-
-    @property
     def decays(self) -> list[str]:
         """The labels of the coefficients that shape another's statistic, and so are no effects themselves."""
         return []

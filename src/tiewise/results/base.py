@@ -34,6 +34,11 @@ class Result(ABC):
         return ""
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        """Cautions that must follow the result into any table, such as "tapered"."""
+        return ()
+
+    @property
     def references(self) -> list[str]:
         """The papers behind the method, in full."""
         return sorted(cited_in(self.methods).values())

@@ -175,7 +175,7 @@ def _comparisons(models: dict[str, Any], sources: Sources, where: dict[str, Any]
     """Rank the models of each kind and data, where ``tiewise.compare`` finds that they can be."""
     alike: dict[Any, dict[str, Any]] = {}
     for name, model in models.items():
-        key = type(model), getattr(model, "flags", ()), getattr(model, "constraints", None), *sources.uses[name]
+        key = type(model), model.flags, getattr(model, "constraints", None), *sources.uses[name]
         alike.setdefault(key, {})[name] = model
     for some in alike.values():
         with suppress(TiewiseError):
@@ -186,7 +186,7 @@ def _checked(model: Any, wanted: bool, **options: Any) -> GoodnessOfFit | str:
     """Return a model's goodness of fit, or why it has none."""
     if not wanted:
         return "No check was asked for."
-    if "not converged" in getattr(model, "flags", ()):
+    if "not converged" in model.flags:
         return "The model did not converge."
     if not hasattr(model, "sample"):
         return "A fit of this kind draws no networks to compare with the data."

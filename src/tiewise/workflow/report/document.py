@@ -72,11 +72,11 @@ def _verdict(report: ReportContents, name: str) -> str:
         return "not checked"
     if gof.misfits:
         return "poor: " + "; ".join(gof[key].title for key in gof.misfits)
-    return "no misfit found" + ", but tapered" * ("tapered" in getattr(report.models[name], "flags", ()))
+    return "no misfit found" + ", but tapered" * ("tapered" in report.models[name].flags)
 
 
 def _alarms(report: ReportContents) -> Iterator[str]:
-    if doubted := [name for name, model in report.models.items() if "not converged" in getattr(model, "flags", ())]:
+    if doubted := [name for name, model in report.models.items() if "not converged" in model.flags]:
         yield f"{listing(doubted)} did not converge. Its numbers are no estimates, and must not be reported as such."
     if any(gof.misfits for gof in report.gof.values()):
         yield Aside(

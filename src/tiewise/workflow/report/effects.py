@@ -9,12 +9,13 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from tiewise.display.blocks import Aside
-from tiewise.display.cells import Cell, number_text, p_text
+from tiewise.display.cells import Cell, number_text
 from tiewise.display.sections import Blocks
 from tiewise.models.fit import Fit
 from tiewise.models.scale import Scale
 from tiewise.models.wald import LEVEL
 from tiewise.results import Table
+from tiewise.workflow.wording import p_equals
 
 _INTERCEPT = re.compile(r"^((\w+\(1\)|L\(\w+\))~|[^~]*: )?(edges|density|sum|\(Intercept\))$")
 """Also that of one layer, part or variable. The ties of ``L(a&b)~edges`` or of a filter are an effect."""
@@ -61,7 +62,7 @@ def _reading(term: str, row: pd.Series, scale: Scale | None) -> str:
         return f"no finite value. The model has as {'much' if coef > 0 else 'little'} of it as there can be"
     if math.isnan(row["se"]):
         return f"held at {number_text(coef, 2)}, and not estimated"
-    values, test = row[["coef", "low", "high"]].to_numpy(float), "" if math.isnan(p) else f"; p {_equals(p)}"
+    values, test = row[["coef", "low", "high"]].to_numpy(float), "" if math.isnan(p) else f"; {p_equals(p)}"
     if scale is None or _INTERCEPT.search(term):
         side = "not clearly different from 0" if p >= LEVEL else "clearly above 0" if coef > 0 else "clearly below 0"
         said = "the intercept, " if _INTERCEPT.search(term) else f"{side}, at " * (not math.isnan(p))
@@ -97,7 +98,3 @@ def _factor(value: float) -> str:
 
 def _with_interval(texts: list[str], test: str) -> str:
     return "{} (95% interval {} to {}{})".format(*texts, test)
-
-
-def _equals(p: float) -> str:
-    return p_text(p).replace("<", "< ") if p < 0.001 else f"= {p_text(p)}"
