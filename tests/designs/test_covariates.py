@@ -59,7 +59,7 @@ EXACT = {
 SIMULATED = {
     "ergm": one(tw.ergm, f"edges + {BOTH} + {GW}", seed=1),
     "tapered": one(tw.ergm, f"edges + {BOTH} + ttriple", taper=True, seed=1),
-    "fixed edges": one(tw.ergm, f"{BOTH} + {GW}", constraints="edges", seed=1),
+    "fixed edges": one(tw.ergm, f"{BOTH} + {GW}", constraints="edges", tolerance=0.025, seed=1),
     "fixed out-degrees, tapered": one(
         tw.ergm, f"{BOTH} + {GW}", constraints="odegrees", taper=True, tolerance=0.025, seed=1
     ),

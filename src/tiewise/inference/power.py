@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 from tiewise.engine import progress
 from tiewise.engine.random import generator
 from tiewise.engine.work import Runner, fix_seed, whole
-from tiewise.errors import EstimationError, InputError, as_list
+from tiewise.errors import EstimationError, InputError, as_list, counted
 from tiewise.models.saom import SAOM
 from tiewise.models.saom.planning import in_groups, retest, with_actors
 from tiewise.results import Result, Summary, Table
@@ -71,7 +71,8 @@ def _conclusion(effect: str, rows: pd.DataFrame, by: str) -> str:
     if not rows["coefficient"].any():
         return f"{effect} is 0, so its power is the share of false findings."
     if len(enough := rows[by][rows["power"] >= ENOUGH]):
-        return f"For {effect}, the least size tried that reaches {ENOUGH:.0%} is {enough.min():,} {by}."
+        size = counted(enough.min(), by.removesuffix("s"))
+        return f"For {effect}, the least size tried that reaches {ENOUGH:.0%} is {size}."
     return f"For {effect}, no size tried reaches {ENOUGH:.0%}."
 
 
