@@ -109,6 +109,7 @@ def test_an_exception_comes_up_through_callers_and_addresses():
 
 def test_a_fit_with_its_code_in_the_cache_imports_little():
     fit = "str(tw.ergm(tw.datasets.load('florentine'), 'edges + gwesp(0.5, fixed=TRUE)', seed=1, tolerance=0.2)), "
+    fit += "str(tw.ergm(tw.datasets.load('florentine'), 'edges + kstar(2)', taper=True, seed=1)), "
     fit += "str(tw.saom(tw.datasets.load('sampson'), seed=1))"
     eval(fit, {"tw": tiewise})
     script = f"import sys; import tiewise as tw; {fit}; print(*sys.modules)"

@@ -16,9 +16,9 @@ sparse: Any = Deferred("scipy.sparse")
 Sparse = Any
 """A compressed sparse array, in annotations."""
 _special: Any = Deferred("scipy.special")
-betaln, chdtrc, comb, fdtrc, gammaln, logsumexp, softmax, xlog1py, xlogy = (
+betaln, chdtrc, fdtrc, gammaln, logsumexp, softmax, xlog1py, xlogy = (
     Deferred("scipy.special", name)
-    for name in ("betaln", "chdtrc", "comb", "fdtrc", "gammaln", "logsumexp", "softmax", "xlog1py", "xlogy")
+    for name in ("betaln", "chdtrc", "fdtrc", "gammaln", "logsumexp", "softmax", "xlog1py", "xlogy")
 )
 connected_components = Deferred("scipy.sparse.csgraph", "connected_components")
 reverse_cuthill_mckee = Deferred("scipy.sparse.csgraph", "reverse_cuthill_mckee")
@@ -28,6 +28,14 @@ normal_quantile = NormalDist().inv_cdf
 
 def is_sparse(matrix: Any) -> bool:
     return "scipy.sparse" in sys.modules and sparse.issparse(matrix)
+
+
+def comb(counts: Any, sizes: Any) -> Any:
+    """Return the ways to choose each of some small ``sizes`` from each of the whole ``counts``."""
+    ways = np.ones(np.broadcast(counts, sizes).shape)
+    for k in range(np.max(sizes)):
+        ways = np.where(np.greater(sizes, k), ways * np.maximum(counts - k, 0) / (k + 1), ways)
+    return ways
 
 
 def expit(log_odds: Any) -> Any:

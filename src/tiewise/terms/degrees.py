@@ -140,7 +140,7 @@ def _stars(side: _Side, net: Network, k: Any, attr: Any = None, levels: Any = No
         raise InputError("Stars of more than 30 ties are too many to count. Use a geometrically weighted degree term.")
     kind = side.word.removesuffix("degree")
     names, words = [f"{side.prefix or 'k'}star{k}" for k in sizes], [f"{kind}stars of {k} ties" for k in sizes]
-    weights = Weights(names, words, comb(counts_up_to(net), sizes).round())
+    weights = Weights(names, words, comb(counts_up_to(net), sizes))
     return side.split(net, weights, None, levels) if attr is None else side.among_like(net, weights, attr, levels, ".")
 
 

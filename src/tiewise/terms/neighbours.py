@@ -90,7 +90,7 @@ def _like_leaves(g: Graph, t: Workspace, i: int, j: int, present: int) -> None:
 def like_stars(net: Network, ends: tuple[int, int], size: int, codes: Codes, columns: Codes) -> Part:
     """Count stars whose leaves share a level, each in the statistic ``columns[centre's level, leaves' level]``."""
     options = (*ends, columns.shape[1], *codes.tolist(), *columns.ravel().tolist())
-    return Part(_like_leaves, options, comb(counts_up_to(net), size - 1).round())
+    return Part(_like_leaves, options, comb(counts_up_to(net), size - 1))
 
 
 def require_few(cells: float) -> None:
