@@ -9,9 +9,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saom_data import in_layout, with_stays
 
 import tiewise as tw
 from tiewise.engine.random import stream
+from tiewise.models.saom.simulation.simulator import Simulator
+from tiewise.models.saom.specification import Specification
 from tiewise.network import unseen
 from tiewise.network.checks import check_network
 from tiewise.network.masks import exists, same_missing, spelled_out
@@ -236,3 +239,42 @@ def test_a_correlation_is_that_of_the_listed_pairs(panel):
         with patch.object(unseen, "MAX_MASKED_PAIRS", 0):
             found = tw.qap_correlation(a, other, draws=20, seed=1, threads=1)
         np.testing.assert_allclose([found.observed, *found.draws], [expected.observed, *expected.draws], atol=1e-9)
+
+
+def specified(panel, everyone):
+    kind = panel.wave(1).kind
+    closure = {"directed": "nbrDist2 + endow(recip)", "undirected": "nbrDist2 + transTriads", "two-mode": "cycle4"}
+    formula = f"density + inPop + egoX('x') + {closure[kind]}"
+    return in_layout(everyone, Specification, panel, formula, model_type=2 if kind == "undirected" else None)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(panels(), st.booleans(), st.booleans())
+def test_actor_oriented_statistics_are_those_of_the_listed_pairs(panel, everyone, joining):
+    if joining and not any(wave.two_mode or len(wave.absent) for wave in panel):
+        panel = with_stays(panel)
+    listed = specified(replace(panel, waves=tuple(map(spelled_out, panel))), everyone)
+    theta = np.r_[1.5, -0.3, np.full(len(listed.terms) - 2, 0.05)][None]
+    with patch.object(unseen, "MAX_MASKED_PAIRS", 0):
+        spec = specified(panel, everyone)
+        np.testing.assert_allclose(spec.period_targets, listed.period_targets, atol=1e-9)
+        for ours, theirs in zip(spec.periods, listed.periods, strict=True):
+            assert ours.networks[None].gaps.size == len(theirs.networks[None].listed_missing)
+        for plans in zip(spec.plans, listed.plans, strict=True):
+            free = Simulator(plans[0].unmasked())
+            end = free.end_of(free.run(theta, stream(1)))
+            np.testing.assert_allclose(*(Simulator(plan, end).unchanged().statistics for plan in plans), atol=1e-9)
+
+
+def test_an_actor_oriented_fit_lists_no_missing_pairs(monkeypatch, tmp_path):
+    panel = tw.datasets.load("sampson")
+    for k in (1, 2, 3):
+        panel = panel.mark(k, nonrespondents=panel.labels[k : k + 2])
+    formula = "density + recip + transTrip"
+    expected = tw.saom(replace(panel, waves=tuple(map(spelled_out, panel))), formula, seed=1, threads=1)
+    check = tw.gof(expected, draws=19, seed=1, threads=1)
+    monkeypatch.setattr(unseen, "MAX_MASKED_PAIRS", 0)
+    tw.saom(panel, formula, seed=1, threads=1).save(tmp_path / "fit.tiewise")
+    fit = tw.load(tmp_path / "fit.tiewise")
+    assert str(fit) == str(expected) and len(fit.simulate(1, seed=1)[0]) == 3
+    pd.testing.assert_series_equal(tw.gof(fit, draws=19, seed=1, threads=1).p_values, check.p_values)

@@ -1,6 +1,6 @@
 """Effects of reciprocity, and of ego's position among others."""
 
-from tiewise.effects.algebra import EGO, ONE, Expr, alter, ego, positive, zero
+from tiewise.effects.algebra import EGO, ONE, DataKey, Expr, alter, ego, positive, zero
 from tiewise.effects.definition import ANY, DIRECTED, ONE_MODE, TieEffect, effect
 from tiewise.effects.variables import (
     IN,
@@ -80,8 +80,18 @@ def distance_two_twice(net: NetworkFacts) -> TieEffect:
 
 def _reached(net: NetworkFacts, times: int, newly_reached: Expr) -> TieEffect:
     reached, only_just = positive(TWO_PATHS - (times - 1)), naming(_STRANGER * zero(TWO_PATHS - times))
-    target = _STRANGER * reached * (1 - _MISSING.tie) * _once(net)
+    target = _STRANGER * reached * _observed(net) * _once(net)
     return TieEffect((1 - TIE) * newly_reached + TIE * only_just - reached, target, every_pair=True)
+
+
+def _observed(net: NetworkFacts) -> Expr:
+    """Return ``1 - _MISSING.tie``, for which the pairs of non-respondents need not be listed."""
+    observed = 1 - Ties(OWN, "listed_missing").tie
+    for wave in ("before", "after"):
+        silent, present = DataKey("silent", OWN, wave), DataKey("present", OWN, wave)
+        observed *= 1 - ego(silent) * alter(present)
+        observed *= ONE if net.kind == "directed" else 1 - alter(silent) * ego(present)
+    return observed
 
 
 def _once(net: NetworkFacts) -> float:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from tiewise.models.saom.data.observations import Gaps
 from tiewise.models.saom.data.periods import Period
 from tiewise.models.saom.data.relations import Relations
-from tiewise.network.pairs import contains, union, without
+from tiewise.network.pairs import contains, union
 
 _SAID = {
     "within": "Every tie of {} is a tie of {} too",
@@ -36,9 +37,9 @@ def constraints_of(data: Relations, periods: Sequence[Period]) -> list[NetworkCo
         for period in periods:
             x, w = period.networks[first], period.networks[second]
             for a, b in ((x.before, w.before), (x.after, w.after)):
-                unknown = union(a.missing, b.missing)
-                kinds["within"] &= bool(contains(b.pairs, without(a.pairs, unknown)).all())
+                gaps = Gaps(a, b)
+                kinds["within"] &= bool(contains(b.pairs, gaps.removed_from(a.pairs)).all())
                 kinds["disjoint"] &= not contains(b.pairs, a.pairs).any()
-                kinds["covering"] &= len(union(a.pairs, b.pairs, unknown)) == x.n_pairs
+                kinds["covering"] &= len(gaps.removed_from(union(a.pairs, b.pairs))) + gaps.size == x.n_pairs
         found += [NetworkConstraint(kind, first, second) for kind, holds in kinds.items() if holds]
     return found

@@ -234,7 +234,7 @@ def _pair_values(data: Transition, name: str) -> tuple[Pairs, Vector]:
     if np.isinf(cells.data).any():
         raise InputError(f"The covariate {name!r} has infinite values. Recode them.")
     cells = (
-        sparse.coo_array((cells.data, tuple(data.numbers[np.array(cells.coords)])), (len(data.positions),) * 2)
+        sparse.coo_array((cells.data, tuple(data.before.numbers[np.array(cells.coords)])), (len(data.positions),) * 2)
         .tocsr()
         .tocoo()
     )

@@ -45,8 +45,8 @@ class NetworkMeans:
     def mean_disagreement(self) -> float:
         """The share of third actors whom just one of two actors names, over the waves that start a period."""
         differ = compared = 0.0
-        for wave in (period.before for period in self.periods):
-            named, unknown = (degrees(pairs, self.n_actors, "indegree") for pairs in (wave.pairs, wave.missing))
-            known = self.n_actors - 1 - unknown
+        for seen in (period.before for period in self.periods):
+            named = degrees(seen.pairs, self.n_actors, "indegree")
+            known = self.n_actors - 1.0 - seen.wave.missing_degrees[-1]
             differ, compared = differ + float(2 * named @ (known - named)), compared + float(known @ (known - 1))
         return float(differ / max(compared, 1))

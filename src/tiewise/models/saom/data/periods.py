@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiewise.models.saom.data.observations import Observation
 from tiewise.models.saom.data.relations import Relations
-from tiewise.models.saom.data.transitions import Observation, Transition
+from tiewise.models.saom.data.transitions import Transition
 from tiewise.network import Panel
-from tiewise.network.pairs import contains, no_pairs, union
+from tiewise.network.pairs import no_pairs, union
 from tiewise.network.stays import Stays, joined
 
 Positions = NDArray[np.intp]
@@ -87,7 +88,7 @@ def _periods(group: Any, parts: dict[Any, tuple[Panel, Positions]]) -> Iterator[
         return np.unique(joined(rows), axis=0)
 
     timed = np.isin(np.arange(n), renumbered({name: panel.stays for name, (panel, _) in parts.items()})[:, 0])
-    waves = {name: [Observation.of(wave, numbers[name], n) for wave in panel] for name, (panel, _) in parts.items()}
+    waves = {name: [Observation(wave, numbers[name], n) for wave in panel] for name, (panel, _) in parts.items()}
     filled = {name: _filled(observed, timed) for name, observed in waves.items()}
     for k in range(1, len(first)):
         stays = renumbered(
@@ -95,13 +96,13 @@ def _periods(group: Any, parts: dict[Any, tuple[Panel, Positions]]) -> Iterator[
         )
         stays, networks = stays[timed[stays[:, 0].astype(int)]], {}
         ended = np.isin(np.arange(n), stays[stays[:, 2] == 1, 0])
-        for name, (panel, members_of_relation) in parts.items():
+        for name, (_, members_of_relation) in parts.items():
             (before, after), positions = waves[name][k - 1 : k + 1], np.zeros(n, np.intp)
             positions[numbers[name]] = members_of_relation
             # Whoever joins at the very moment of a wave has had no time to make the ties that it shows.
             left_out = np.where(timed, after.present & ~ended, ~(before.present & after.present))
             ends = before, after, filled[name][k], filled[name][k + 1], left_out, timed & ~after.present
-            networks[name] = Transition(panel.wave(k), numbers[name], positions, *ends)
+            networks[name] = Transition(positions, *ends)
         yield Period(group, k, members[:n_actors], n, networks, timed, stays)
 
 
@@ -110,5 +111,5 @@ def _filled(waves: list[Observation], timed: NDArray[np.bool_]) -> list[NDArray[
     filled = [no_pairs()]
     for wave in waves:
         last = filled[-1]
-        filled.append(union(wave.pairs, last[contains(wave.missing, last) | (timed & ~wave.present)[last].any(axis=1)]))
+        filled.append(union(wave.pairs, last[wave.misses(last) | (timed & ~wave.present)[last].any(axis=1)]))
     return filled

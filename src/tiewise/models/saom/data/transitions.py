@@ -4,50 +4,23 @@ A missing pair starts from its last known state, or from no tie, changes freely,
 An impossible or forced pair cannot change in the period that it starts, and counts as observed in the period that
 it ends. The pairs of an absent actor are impossible, unless the times of joining and leaving are known: then a
 leaver's ties count as they last were, and a joiner starts without any (Huisman and Snijders, 2003).
-
-Here every network is directed. An undirected tie is a tie each way, and a two-mode one goes from the actor.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tiewise.models.saom.data.observations import Flags, Gaps, Observation
 from tiewise.network import Network
-from tiewise.network.pairs import Pairs, both_ways, canonical, contains, union, without
+from tiewise.network.pairs import Pairs, contains, union, without
 
 DEGREES = "outdegree", "indegree", "mutual"
-Flags = NDArray[np.bool_]
-
-
-class Observation(NamedTuple):
-    """A wave, by the period's numbers for the nodes."""
-
-    pairs: Pairs
-    missing: Pairs
-    impossible: Pairs
-    forced: Pairs
-    present: Flags
-
-    @classmethod
-    def of(cls, wave: Network, numbers: NDArray[np.intp], n: int) -> "Observation":
-        present = np.ones(n, bool)
-        present[numbers[wave.absent]] = False
-        sets = [wave.pairs, wave.missing, wave.impossible, wave.forced]
-        if wave.two_mode:
-            sets = [canonical(numbers[pairs], directed=True) for pairs in sets]
-        ties, missing, impossible, forced = map(both_ways, sets) if wave.kind == "undirected" else sets
-        return cls(ties, missing, impossible, forced, present)
 
 
 @dataclass(frozen=True, eq=False)
 class Transition:
-    wave: Network
-    """The group's first wave of the period, as the user gave it."""
-    numbers: NDArray[np.intp]
-    """The period's number for each of that wave's nodes."""
     positions: NDArray[np.intp]
     """For each of the period's nodes, its position in the whole panel."""
     before: Observation
@@ -60,10 +33,14 @@ class Transition:
     resting: Flags
     """The nodes whose pairs count as they started."""
 
-    @cached_property
+    @property
+    def wave(self) -> Network:
+        """The group's first wave of the period, as the user gave it."""
+        return self.before.wave
+
+    @property
     def receivers(self) -> Flags:
-        """Which nodes an actor can name."""
-        return np.isin(np.arange(len(self.left_out)), self.numbers[self.wave.first_mode :])
+        return self.before.receivers
 
     @cached_property
     def span(self) -> tuple[int, int]:
@@ -76,9 +53,18 @@ class Transition:
         first, n = self.wave.first_mode, self.wave.n_nodes
         return first * (n - first) if first else n * (n - 1)
 
+    @property
+    def gaps(self) -> Gaps:
+        return Gaps(self.before, self.after)
+
+    @cached_property
+    def listed_missing(self) -> Pairs:
+        return union(self.before.listed_missing, self.after.listed_missing)
+
     @cached_property
     def missing(self) -> Pairs:
-        return union(self.before.missing, self.after.missing)
+        """With the pairs of non-respondents, for the few effects that follow missing pairs like ties."""
+        return union(*(each.renumbered(each.wave.missing) for each in self.gaps))
 
     @cached_property
     def blocked(self) -> Pairs:
@@ -104,11 +90,11 @@ class Transition:
     @cached_property
     def known_start(self) -> Pairs:
         """The ties through which the network enters the statistics of other variables."""
-        return without(self.start, self.missing)
+        return self.gaps.removed_from(self.start)
 
     @cached_property
     def observed_start(self) -> Pairs:
-        return without(self.start, self.before.missing)
+        return self.start[~self.before.misses(self.start)]
 
     @cached_property
     def comparable_start(self) -> Pairs:
@@ -120,7 +106,7 @@ class Transition:
 
     def comparable(self, ties: Pairs) -> Pairs:
         """Return ties as the statistics see them."""
-        free = without(without(among(ties, ~(self.left_out | self.resting)), self.missing), self.structural)
+        free = without(self.gaps.removed_from(among(ties, ~(self.left_out | self.resting))), self.structural)
         return union(free, self.forced)
 
     @cached_property

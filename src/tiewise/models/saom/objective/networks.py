@@ -57,7 +57,7 @@ class NetworkVariable(DependentVariable):
         """Return the shares of open pairs that gained a tie, and of ties that were lost."""
         data = [period.networks[self.name] for period in periods]
         made, lost, kept = np.sum([each.turnover for each in data], axis=0)
-        free = sum(each.n_pairs - len(each.missing) - len(each.blocked) for each in data)
+        free = sum(each.n_pairs - each.gaps.size - len(each.blocked) for each in data)
         return (made + 0.5) / max(free - lost - kept, made + 1), (lost + 0.5) / (lost + kept + 1)
 
     def rate_guess(self, period: Period) -> float:
@@ -120,7 +120,11 @@ class NetworkVariable(DependentVariable):
         return drop, make
 
     def departure(self, scope: Scope) -> Expr:
-        known = 1 - self.tie("missing") if len(scope.period.networks[self.name].missing) else ONE
+        data = scope.period.networks[self.name]
+        known = 1 - self.tie("listed_missing") if len(data.listed_missing) else ONE
+        answered = ~(data.before.silent | data.after.silent)
+        for whose in [ego] if data.wave.directed or answered[data.receivers].all() else [ego, alter]:
+            known *= scope.flag(whose, DataKey("answered", self.name), answered)
         return (1 - 2 * self.tie("comparable_start")) * known
 
     def contribution(self, scope: Scope, term: EffectTerm) -> Expr:

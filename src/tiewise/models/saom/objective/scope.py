@@ -23,7 +23,7 @@ ZEROS, ONES, EVERYONE = DataKey("zero"), DataKey("one"), DataKey("everyone")
 @dataclass(eq=False)
 class Scope:
     """A key's ``when`` is ``"now"`` for what the simulation changes. For a network it is otherwise the name of a
-    set of pairs in its :class:`Transition`, and for a behaviour it is ``"start"``."""
+    set of pairs or an observation in its :class:`Transition`, and for a behaviour it is ``"start"``."""
 
     period: Period
     covariates: Covariates
@@ -40,6 +40,8 @@ class Scope:
         """Return a variable at the start of the period."""
         if key.what in DEGREES:
             return degrees(self.layer(key._replace(what="ties")).pairs, self.period.n_nodes, key.what)
+        if key.when in ("before", "after"):
+            return np.array(getattr(getattr(self.period.networks[key.of], key.when), key.what), float)
         return self.column(cast(Source, key.of)).values[self.wave] if key.what == "value" else self.variables[key]
 
     def layer(self, key: DataKey) -> Layer:

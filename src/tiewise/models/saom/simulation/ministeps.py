@@ -139,6 +139,20 @@ def mask(p: Process) -> None:
         for k in range(0 if p.options.answers[WAS_TIED] else ending.losses.shape[1]):
             ending.sums[k] -= ending.losses[tie, k]
     _set_pairs(p, ending.unobserved)
+    if len(ending.unanswered):
+        _drop_unanswered(p, ending.unanswered)
+        _set_pairs(p, ending.structural)
+
+
+@inline
+def _drop_unanswered(p: Process, silent: IntTable) -> None:
+    for k in range(len(silent)):
+        network, node, received = np.int64(silent[k, 0]), np.int64(silent[k, 1]), silent[k, 2]
+        call(p.neighbours, (p, p.variables[network].received if received else p.variables[network].sent, node))
+        for m in range(p.options.answers[N_FOUND]):
+            other = p.found[m]
+            if p.ending.present[silent[k, 3], other]:
+                call(p.change, (p, network, other if received else node, node if received else other, DROP))
 
 
 @inline

@@ -35,6 +35,8 @@ class EndMasks(NamedTuple):
     structural: NDArray[np.int32]
     unobserved: NDArray[np.int32]
     at_risk: NDArray[np.int32]
+    unanswered: NDArray[np.int32]
+    present: NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,11 +271,19 @@ def _layers(layers: Sequence[Layer], n: int) -> dict[str, NDArray[Any]]:
 
 def _masks(networks: Sequence[Transition], endowed: Sequence[int]) -> EndMasks:
     tables = []
+    present: list[NDArray[np.bool_]] = []
     for k, data in enumerate(networks):
-        at_risk = without(data.start, data.after.missing)[: None if k in endowed else 0]
+        at_risk = data.start[~data.after.misses(data.start)][: None if k in endowed else 0]
         held = [
             np.column_stack([pairs, contains(data.forced, pairs)])
-            for pairs in (data.structural, without(data.missing, data.structural))
+            for pairs in (data.structural, without(data.listed_missing, data.structural))
         ]
-        tables.append([np.column_stack([np.full(len(table), k), table]) for table in (data.gone, *held, at_risk)])
-    return EndMasks(*(np.concatenate(parts).astype(np.int32) for parts in zip(*tables, strict=True)))
+        unanswered = []
+        for seen in (each for each in data.gaps if each.silent.any()):
+            sides = range(1 if data.wave.directed else 2)
+            unanswered += [(node, side, len(present)) for node in np.flatnonzero(seen.silent) for side in sides]
+            present.append(seen.present)
+        own = data.gone, *held, at_risk, np.array(unanswered).reshape(-1, 3)
+        tables.append([np.column_stack([np.full(len(table), k), table]) for table in own])
+    joined = [*map(np.concatenate, zip(*tables, strict=True)), np.reshape(present, (-1, len(data.left_out)))]
+    return EndMasks(*(table.astype(np.int32) for table in joined))

@@ -110,7 +110,7 @@ class TurnOptions(Record):
 
 
 class Ending(Record):
-    """How the statistics are taken at the end of a period. Each row of the first four tables begins with a network."""
+    """How the statistics are taken at the end of a period. Each row of the first five tables begins with a network."""
 
     gone: IntTable
     """Nodes whose ties are left out."""
@@ -119,6 +119,9 @@ class Ending(Record):
     unobserved: IntTable
     at_risk: IntTable
     """Ties whose loss counts for endowment effects."""
+    unanswered: IntTable
+    """A non-respondent, 0 for the ties sent or 1 for those received, and the wave's row in ``present``."""
+    present: IntTable
     losses: FloatTable
     first_op: int
     end_op: int
