@@ -126,13 +126,14 @@ def _covariate(waves, suffix, sets, factor):
 
 def _pair_values(data, name):
     cells = np.zeros((len(data.positions),) * 2)
-    cells[np.ix_(data.numbers, data.numbers)] = coo_array(data.wave.covariates[name]).toarray()
+    cells[np.ix_(data.before.numbers, data.before.numbers)] = coo_array(data.wave.covariates[name]).toarray()
     return cells
 
 
 def _coded(wave, timed):
     cells = np.zeros((len(timed), len(timed)))
-    for pairs, code in [(wave.pairs, 1), (wave.missing, np.nan), (wave.impossible, 10), (wave.forced, 11)]:
+    missing = wave.renumbered(wave.wave.missing)
+    for pairs, code in [(wave.pairs, 1), (missing, np.nan), (wave.impossible, 10), (wave.forced, 11)]:
         cells[tuple(pairs.T)] = code
     for away, code in [(~wave.present & ~timed, 10), (~wave.present & timed, np.nan)]:
         cells[away] = cells[:, away] = code
