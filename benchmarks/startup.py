@@ -1,4 +1,4 @@
-"""Time what a user waits for: ``python -m benchmarks.startup``. It takes about a minute."""
+"""Time what a user waits for: ``python -m benchmarks.startup``. It takes about two minutes."""
 
 import os
 import shutil
@@ -12,6 +12,8 @@ from pathlib import Path
 import tiewise as tw
 from benchmarks.fitters import show
 
+REPEATS = 5
+"""One process's time varies by a fifth, so each figure is a median."""
 IMPORTS = "import numba, pandas, scipy.sparse.csgraph, scipy.special"
 CIRCUIT = "edges + mutual + nodematch('group') + gwesp(0.5, fixed=TRUE)"
 PROGRAM = ["-m", "tiewise"]
@@ -70,8 +72,8 @@ def run(arguments, folder, cache):
     return time.perf_counter() - start, done.stdout
 
 
-def typical(arguments, folder, cache="unused"):
-    return statistics.median(run(arguments, folder, cache)[0] for _ in range(3))
+def typical(arguments, folder, caches=("unused",) * REPEATS):
+    return statistics.median(run(arguments, folder, cache)[0] for cache in caches)
 
 
 def main(folder):
@@ -82,7 +84,8 @@ def main(folder):
     show("Baselines", {name: {"seconds": seconds} for name, seconds in floors.items()})
     rows = {}
     for number, (name, arguments) in enumerate(PROCESSES.items()):
-        first, later = run(arguments, folder, str(number))[0], typical(arguments, folder, str(number))
+        caches = [f"{number}-{repeat}" for repeat in range(REPEATS)]
+        first, later = typical(arguments, folder, caches), typical(arguments, folder, caches)
         rows[name] = {"first, s": first, "later, s": later, "compiling / imports": (first - later) / floors[IMPORTS]}
     show("Whole processes", rows)
     rows = {}
