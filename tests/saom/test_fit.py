@@ -165,9 +165,10 @@ def test_a_rate_has_no_estimate_where_everyone_adopts_or_has_adopted(left):
     assert shared.coef["began: rate 1 (group a)"] == pytest.approx(-2 * np.log(6 / 11), abs=0.06)  # half of turns rise
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 165, 263, 265])
 def test_effects_have_no_estimate_if_no_tie_goes_from_one_category_to_the_other(seed):
-    panel, second = drifting_panel(24, seed, waves=2, ties=5), np.arange(24) % 2
+    """With 165 and 263, the search goes on until no simulation has such a tie. With 265, one far beyond still has."""
+    panel, second = drifting_panel(24, seed % 40, waves=2, ties=5), np.arange(24) % 2
 
     def fit(crossing):
         up = [second[wave.pairs[:, 0]] < second[wave.pairs[:, 1]] for wave in panel]

@@ -53,7 +53,10 @@ _LARGEST_EFFECT, _LARGEST_SE = 25.0, 20.0
 """Both are in log-odds for a typical contribution. Beyond them, choices are as good as determined."""
 _SUSPECT_SE = 1.5
 """In the same units. A count that is observed at 0 passes the check once its mean is under 1/16, and the effects that
-make it up then have errors of 2 or more. So many standard errors further on, it no longer occurs at all."""
+make it up then have errors of 2 or more."""
+_BEYOND = (1.5, -1.5, 3.0, -3.0)
+"""So many standard errors further on, such a count no longer occurs. At the nearer pair it still does in one small
+batch of a thousand."""
 
 
 class MomentSampler(Protocol):
@@ -182,6 +185,7 @@ class RootSearch:
                 raise diagnosis.unbounded_rates(self.labels, stuck, np.minimum(before, self.ceiling))
             met = np.abs(self._spread(equations.t_ratios)) < 0.3
             self._check_room(equations.moments, met)
+            self._check_pinned(equations.moments, equations)
             extreme = equations.moments.one_sided & met
             lost |= self.free & (extreme | (self._drifting(equations.ratio, step) & ~self.is_rate))
         if lost.any():
@@ -244,6 +248,7 @@ class RootSearch:
 
     def _check_estimate(self, pooled: Equations) -> None:
         self._check_room(pooled.moments, self.free)
+        self._check_pinned(pooled.moments, pooled)
         if error := diagnosis.unidentified(self.labels, pooled):
             raise error
         loose = self._spread(pooled.se) * self.units > _LARGEST_SE
@@ -253,22 +258,28 @@ class RootSearch:
             raise diagnosis.unbounded_rates(self.labels, loose, pooled.moments.theta)
         self._check_combinations(pooled)
 
-    def _check_combinations(self, pooled: Equations) -> None:
+    def _check_pinned(self, moments: Moments, basis: Equations) -> None:
         """Effects diverge together if a combination of their statistics is as low as it can be.
 
-        That is so when no tie goes from one category to another. Far along the loosest effect, every simulation then
-        meets that combination's target exactly.
+        That is so when no tie goes from one category to another. The combination varied at the start, and far enough
+        along, every simulation meets its target exactly.
         """
+        varying = self.free & ~self.is_rate & (np.diag(basis.moments.cov) > 0)
+        if (stuck := diagnosis.pinned(moments, varying, spread(basis.moments.cov))).any():
+            raise diagnosis.diverging(self.labels, stuck)
+
+    def _check_combinations(self, pooled: Equations) -> None:
+        """The search may stop before a combination is pinned, so look further along the loosest effect."""
         effects = self.free & ~self.is_rate
         looseness = (self._spread(pooled.se) * self.units * effects)[self.free]
         if looseness.max() < _SUSPECT_SE:
             return
-        step = self._spread(_SUSPECT_SE * pooled.parameter_cov[looseness.argmax()] / pooled.se[looseness.argmax()])
-        for side in (step * effects, -step * effects):
+        step = effects * self._spread(pooled.parameter_cov[looseness.argmax()] / pooled.se[looseness.argmax()])
+        for distance in _BEYOND:
             with suppress(diagnosis.RunawayError):
-                far = self._simulate(pooled.moments.theta + side, self.smallest).moments
-                if (stuck := diagnosis.pinned(far, effects, spread(pooled.moments.cov))).any():
-                    raise diagnosis.diverging(self.labels, stuck)
+                self._check_pinned(
+                    self._simulate(pooled.moments.theta + distance * step, self.smallest).moments, pooled
+                )
 
     def _failure(self, equations: Equations) -> Exception:
         return diagnosis.unconverged(self.labels, equations, self.units, self.sampler.total)
