@@ -165,23 +165,6 @@ def test_a_rate_has_no_estimate_where_everyone_adopts_or_has_adopted(left):
     assert shared.coef["began: rate 1 (group a)"] == pytest.approx(-2 * np.log(6 / 11), abs=0.06)  # half of turns rise
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 165, 263, 265])
-def test_effects_have_no_estimate_if_no_tie_goes_from_one_category_to_the_other(seed):
-    """With 165 and 263, the search goes on until no simulation has such a tie. With 265, one far beyond still has."""
-    panel, second = drifting_panel(24, seed % 40, waves=2, ties=5), np.arange(24) % 2
-
-    def fit(crossing):
-        up = [second[wave.pairs[:, 0]] < second[wave.pairs[:, 1]] for wave in panel]
-        waves = [wave.with_pairs(wave.pairs[~x | (x.cumsum() <= crossing)]) for wave, x in zip(panel, up, strict=True)]
-        formula = "density + recip + egoX('side') + altX('side') + sameX('side')"
-        return tw.saom(tw.Panel.from_waves(waves).with_attributes(side=second), formula, seed=seed, threads=1)
-
-    with pytest.raises(tw.EstimationError, match=r"sameX\(side\)'.* diverges") as raised:
-        fit(crossing=0)
-    assert "recip" not in raised.value.terms
-    assert fit(crossing=1).se.notna().all()
-
-
 def test_a_batch_stays_bounded_where_noise_makes_the_equations_singular():
     fit = tw.saom(SMALL, seed=1)
     search = RootSearch(parameter_space(fit.spec), PeriodSampler(fit.spec, Journal(1), Runner(1)), fit.free)

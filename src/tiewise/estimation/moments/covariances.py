@@ -118,6 +118,11 @@ class Moments:
         """The statistics' means less their targets."""
         return add_up(self.index, self.periods.deviation)
 
+    @property
+    def plain_deviation(self) -> Vector:
+        """The same without the controls, which mislead where a rare choice was never made."""
+        return add_up(self.index, self._average("mean")[:, : self.index.shape[1]])
+
     @cached_property
     def cov(self) -> Vector:
         """The covariance of the statistics."""

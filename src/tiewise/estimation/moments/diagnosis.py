@@ -5,7 +5,7 @@ import pandas as pd
 
 from tiewise.engine.arrays import Mask, Vector
 from tiewise.errors import CollinearityError, EstimationError, some
-from tiewise.estimation.moments.covariances import Moments
+from tiewise.estimation.moments.covariances import Moments, spread
 from tiewise.estimation.moments.equations import Equations, correlation
 
 _NO_VARIANCE, _NO_WEIGHT = 1e-9, 1e-3
@@ -54,12 +54,13 @@ def unidentified(names: pd.Index, equations: Equations) -> EstimationError | Non
     return None
 
 
-def pinned(moments: Moments, among: Mask, scale: Vector) -> Mask:
-    """Say which statistics are in combinations that never varied, if all of those met their targets."""
+def pinned(moments: Moments, among: Mask) -> Mask:
+    """Say which statistics varied, but are in combinations that never did, if all of those met their targets."""
+    among, scale = among & (np.diag(moments.cov) > 0), spread(moments.cov)
     cov, involved = (moments.cov / np.outer(scale, scale))[np.ix_(among, among)], np.zeros_like(among)
     values, vectors = np.linalg.eigh(cov)
     constant = vectors[:, np.abs(values) < _NO_VARIANCE]
-    if np.sum(((moments.deviation / scale)[among] @ constant) ** 2) < _NO_VARIANCE:
+    if np.sum(((moments.plain_deviation / scale)[among] @ constant) ** 2) < _NO_VARIANCE:
         involved[among] = np.abs(constant).max(axis=1, initial=0) > _NO_WEIGHT
     return involved
 

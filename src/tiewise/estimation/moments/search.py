@@ -8,6 +8,7 @@ fails that check by chance. Periods are independent, so only those are then solv
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from math import ceil, sqrt
 from typing import NamedTuple, Protocol
 
@@ -19,7 +20,7 @@ from tiewise.engine import progress
 from tiewise.engine.arrays import Mask, Vector
 from tiewise.engine.blas import serial_blas
 from tiewise.engine.scientific import normal_quantile
-from tiewise.estimation.moments import diagnosis
+from tiewise.estimation.moments import diagnosis, limits
 from tiewise.estimation.moments.covariances import MomentBlock, Moments, spread
 from tiewise.estimation.moments.equations import Equations
 
@@ -51,12 +52,8 @@ _FAR = 5.0
 """The length of the vector of t-ratios beyond which noise plays no part."""
 _LARGEST_EFFECT, _LARGEST_SE = 25.0, 20.0
 """Both are in log-odds for a typical contribution. Beyond them, choices are as good as determined."""
-_SUSPECT_SE = 1.5
-"""In the same units. A count that is observed at 0 passes the check once its mean is under 1/16, and the effects that
-make it up then have errors of 2 or more."""
-_BEYOND = (1.5, -1.5, 3.0, -3.0)
-"""So many standard errors further on, such a count no longer occurs. At the nearer pair it still does in one small
-batch of a thousand."""
+_BEYOND = (3.0, 6.0)
+"""So many standard errors further on, a count with a mean of 1/16 no longer occurs. The second catches a stray one."""
 
 
 class MomentSampler(Protocol):
@@ -104,6 +101,7 @@ class RootSearch:
         self.strides: list[tuple[float, Vector]] = []
         self.trust = 1.0
         """The share of its reach that a parameter may move now."""
+        self.start: Moments
 
     @serial_blas()
     def solve(self, theta: Vector, se_error: float = SE_ERROR) -> Root:
@@ -126,7 +124,8 @@ class RootSearch:
                     self._check_estimate(pooled)
                     return Root(theta, mc_error, fresh, pooled)
             blocks += fresh.moments.blocks
-        raise self._failure(self._equations(blocks))
+        self._check_limits(last := self._equations(blocks))
+        raise self._failure(last)
 
     @serial_blas()
     def approach(self, theta: Vector, share: float, least: int = 0) -> Equations:
@@ -144,6 +143,7 @@ class RootSearch:
                 continue
             if last is None:
                 self._check_identified(equations)
+                self.start = equations.moments
             elif _overshot(last, equations):
                 theta, last = self._between(last, theta), self._simulate(last.moments.theta, size)
                 continue
@@ -185,7 +185,7 @@ class RootSearch:
                 raise diagnosis.unbounded_rates(self.labels, stuck, np.minimum(before, self.ceiling))
             met = np.abs(self._spread(equations.t_ratios)) < 0.3
             self._check_room(equations.moments, met)
-            self._check_pinned(equations.moments, equations)
+            lost |= diagnosis.pinned(equations.moments, self.free & ~self.is_rate)
             extreme = equations.moments.one_sided & met
             lost |= self.free & (extreme | (self._drifting(equations.ratio, step) & ~self.is_rate))
         if lost.any():
@@ -248,38 +248,24 @@ class RootSearch:
 
     def _check_estimate(self, pooled: Equations) -> None:
         self._check_room(pooled.moments, self.free)
-        self._check_pinned(pooled.moments, pooled)
-        if error := diagnosis.unidentified(self.labels, pooled):
-            raise error
+        if error := diagnosis.unidentified(self.labels, pooled):  # it was at the start, so choices have become certain
+            certain = self.labels.isin(error.terms) & ~self.is_rate
+            raise diagnosis.diverging(self.labels, certain) if certain.any() else error
         loose = self._spread(pooled.se) * self.units > _LARGEST_SE
         if (effects := (loose & ~self.is_rate) | (pooled.moments.one_sided & self.free)).any():
             raise diagnosis.diverging(self.labels, effects)
         if loose.any():
             raise diagnosis.unbounded_rates(self.labels, loose, pooled.moments.theta)
-        self._check_combinations(pooled)
+        self._check_limits(pooled)
 
-    def _check_pinned(self, moments: Moments, basis: Equations) -> None:
-        """Effects diverge together if a combination of their statistics is as low as it can be.
-
-        That is so when no tie goes from one category to another. The combination varied at the start, and far enough
-        along, every simulation meets its target exactly.
-        """
-        varying = self.free & ~self.is_rate & (np.diag(basis.moments.cov) > 0)
-        if (stuck := diagnosis.pinned(moments, varying, spread(basis.moments.cov))).any():
-            raise diagnosis.diverging(self.labels, stuck)
-
-    def _check_combinations(self, pooled: Equations) -> None:
-        """The search may stop before a combination is pinned, so look further along the loosest effect."""
-        effects = self.free & ~self.is_rate
-        looseness = (self._spread(pooled.se) * self.units * effects)[self.free]
-        if looseness.max() < _SUSPECT_SE:
-            return
-        step = effects * self._spread(pooled.parameter_cov[looseness.argmax()] / pooled.se[looseness.argmax()])
-        for distance in _BEYOND:
+    def _check_limits(self, pooled: Equations) -> None:
+        end, effects, cov = pooled.moments, self.free & ~self.is_rate, np.zeros((len(self.free),) * 2)
+        cov[np.ix_(self.free, self.free)] = pooled.parameter_cov
+        for step, distance in product(limits.suspects(self.start, end, cov, self.units, effects), _BEYOND):
             with suppress(diagnosis.RunawayError):
-                self._check_pinned(
-                    self._simulate(pooled.moments.theta + distance * step, self.smallest).moments, pooled
-                )
+                far = self._simulate(end.theta + distance * step, self.smallest).moments
+                if (stuck := limits.unpassed(end, far, effects, MAX_T_RATIO)).any():
+                    raise diagnosis.diverging(self.labels, stuck)
 
     def _failure(self, equations: Equations) -> Exception:
         return diagnosis.unconverged(self.labels, equations, self.units, self.sampler.total)

@@ -1,0 +1,59 @@
+"""Tell a root from a point on the way to infinity.
+
+When something was never observed, such as a tie from one category to another, the equations are met ever more closely
+as a combination of effects grows. The check of convergence passes once the count's mean is under 1/16. So the search
+looks further on, where choices along that combination are certain. A true root has left its target behind by then.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tiewise.engine.arrays import Mask, Vector
+from tiewise.estimation.moments.covariances import Moments, spread
+
+_FADED = 4.0
+"""A count that fades from 1/4 or more to 1/16 takes so many times the information with it."""
+_LOOSE = 1.5
+"""In log-odds for a typical contribution. A count that was rare from the start leaves errors of 2 or more."""
+_CERTAIN = 1e-3
+"""Of the information at the estimate. Less is left only where no simulation made the rare choice."""
+_PART = 0.02
+"""Of the largest part in a combination. Less is noise in its direction."""
+
+
+def suspects(start: Moments, end: Moments, parameter_cov: Vector, units: Vector, among: Mask) -> Iterator[Vector]:
+    """Yield steps of about a standard error from ``end``, in the directions in which effects may be running away."""
+    falls, directions = _relative(start, end, among)
+    for direction in directions[falls > _FADED]:
+        travel = direction[among] @ _information(start, among) @ (end.theta[among] - start.theta[among])
+        yield direction * np.sign(travel)
+    errors = np.sqrt(np.abs(np.diag(parameter_cov))) * among
+    if (errors * units)[loosest := (errors * units).argmax()] > _LOOSE:
+        yield from (sign * among * parameter_cov[loosest] / errors[loosest] for sign in (1, -1))
+
+
+def unpassed(end: Moments, far: Moments, among: Mask, tolerance: float) -> Mask:
+    """Say which effects make up a combination that has gone as far as it can, without passing its target."""
+    left, directions = _relative(far, end, among)
+    certain = directions[left < _CERTAIN]
+    combination = certain[:, among] @ _information(end, among) @ (far.theta[among] - end.theta[among]) @ certain
+    if combination @ far.plain_deviation >= tolerance * np.sqrt(abs(combination @ end.cov @ combination)):
+        return np.zeros_like(among)
+    parts = np.abs(combination) * spread(end.information)
+    return parts > _PART * parts.max()
+
+
+def _information(moments: Moments, among: Mask) -> Vector:
+    return moments.information[np.ix_(among, among)]
+
+
+def _relative(moments: Moments, base: Moments, among: Mask) -> tuple[Vector, Vector]:
+    """Return one information as multiples of another, and a row for each direction, along which the other is 1."""
+    scale = spread(_information(base, among))
+    values, vectors = np.linalg.eigh(_information(base, among) / np.outer(scale, scale))
+    whiten = (vectors / np.sqrt(np.maximum(values, np.finfo(float).eps))).T / scale
+    ratios, turned = np.linalg.eigh(whiten @ _information(moments, among) @ whiten.T)
+    directions = np.zeros((len(ratios), len(among)))
+    directions[:, among] = turned.T @ whiten
+    return ratios, directions
