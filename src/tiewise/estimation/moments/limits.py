@@ -33,15 +33,18 @@ def suspects(start: Moments, end: Moments, parameter_cov: Vector, units: Vector,
         yield from (sign * among * parameter_cov[loosest] / errors[loosest] for sign in (1, -1))
 
 
-def unpassed(end: Moments, far: Moments, among: Mask, tolerance: float) -> Mask:
-    """Say which effects make up a combination that has gone as far as it can, without passing its target."""
+def certain(end: Moments, far: Moments, among: Mask) -> Vector:
+    """Return the part of the way from ``end`` to ``far`` along which choices have become certain. It may be 0."""
     left, directions = _relative(far, end, among)
-    certain = directions[left < _CERTAIN]
-    combination = certain[:, among] @ _information(end, among) @ (far.theta[among] - end.theta[among]) @ certain
-    if combination @ far.plain_deviation >= tolerance * np.sqrt(abs(combination @ end.cov @ combination)):
-        return np.zeros_like(among)
+    spent = directions[left < _CERTAIN]
+    return spent[:, among] @ _information(end, among) @ (far.theta[among] - end.theta[among]) @ spent
+
+
+def unpassed(combination: Vector, end: Moments, far: Moments, t_ratio: float) -> Mask:
+    """Say which effects make up a combination, unless its statistic has passed its target by a ``t_ratio``."""
+    short = combination @ far.plain_deviation < t_ratio * np.sqrt(abs(combination @ end.cov @ combination))
     parts = np.abs(combination) * spread(end.information)
-    return parts > _PART * parts.max()
+    return short & (parts > _PART * parts.max())
 
 
 def _information(moments: Moments, among: Mask) -> Vector:

@@ -41,6 +41,8 @@ _MOST_BATCH = 6_000
 by their noise, and then without bound."""
 _CONVINCING = 300
 """The size of a batch that can show that a parameter diverges."""
+_LAST_WORD = 1000
+"""The size of a batch that confirms a small one before a model is refused. A t-ratio then has an error of 0.03."""
 _GROWTH = 9
 """A step from a batch that is close to the root is accurate enough for a batch this many times as large."""
 _REACH, _RATE_REACH = 1.0, 0.5
@@ -237,7 +239,7 @@ class RootSearch:
     def _check_identified(self, equations: Equations) -> None:
         """A rare configuration can look constant in a small batch, so a large one has the last word."""
         if diagnosis.unidentified(self.labels, equations):
-            larger = self._simulate(equations.moments.theta, max(4 * _LEAST_BATCH, equations.moments.size))
+            larger = self._simulate(equations.moments.theta, max(_LAST_WORD, equations.moments.size))
             if error := diagnosis.unidentified(self.labels, larger):
                 raise error
 
@@ -264,8 +266,10 @@ class RootSearch:
         for step, distance in product(limits.suspects(self.start, end, cov, self.units, effects), _BEYOND):
             with suppress(diagnosis.RunawayError):
                 far = self._simulate(end.theta + distance * step, self.smallest).moments
-                if (stuck := limits.unpassed(end, far, effects, MAX_T_RATIO)).any():
-                    raise diagnosis.diverging(self.labels, stuck)
+                if limits.unpassed(combination := limits.certain(end, far, effects), end, far, MAX_T_RATIO).any():
+                    far = self._simulate(far.theta, _LAST_WORD).moments
+                    if (stuck := limits.unpassed(combination, end, far, MAX_T_RATIO)).any():
+                        raise diagnosis.diverging(self.labels, stuck)
 
     def _failure(self, equations: Equations) -> Exception:
         return diagnosis.unconverged(self.labels, equations, self.units, self.sampler.total)
