@@ -1,6 +1,6 @@
 """Print docs/benchmarks/saom.md's tables: ``python -m benchmarks.saom [peer] [first] [large] [steps] [questions]``.
 
-It takes about seven minutes, most of them RSiena's, which runs where ``Rscript`` has it.
+It takes about ten minutes, most of them RSiena's, which runs where ``Rscript`` has it.
 """
 
 import argparse
