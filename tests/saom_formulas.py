@@ -131,7 +131,7 @@ OBJECTIVES = {
     "outIso": lambda x: 1 * (out(x) == 0),
     "isolateNet": lambda x: 1 * (out(x) + into(x) == 0),
     "antiInIso": lambda x: np.full(len(x), (into(x) > 0).sum()),
-    "antiIso": lambda x: np.full(len(x), ((into(x) > 0) & (out(x) == 0)).sum()),
+    "antiIso": lambda x: (1 - np.eye(len(x))) @ ((into(x) > 0) & (out(x) == 0)),
     "outOutAss": lambda x, p: root(out(x), p) * (x @ root(out(x), p)),
     "outInAss": lambda x, p: root(out(x), p) * (x @ root(into(x), p)),
     "inOutAss": lambda x, p: root(into(x), p) * (x @ root(out(x), p)),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import saom_formulas as formulas
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from saom_catalogue import models
 from saom_data import drifting_panel, in_layout, mixed_panel
@@ -102,6 +102,7 @@ def test_every_effect_follows_its_formula(network, kind):
 
 @settings(max_examples=5)
 @given(n=st.integers(3, 9), seed=st.integers(0, 1000), ties=st.sampled_from([0.5, 2, 6]))
+@example(n=4, seed=0, ties=0.5)  # an ego who is named, and names nobody
 def test_structural_effects_follow_their_formulas_in_any_network(n, seed, ties):
     effects = [each for each in EFFECTS.values() if each.kind == "network" and "directed" in each.on]
     formula = " + ".join(each.name for each in effects if "'" not in each.usage)

@@ -136,7 +136,7 @@ def anti_in_isolates() -> TieEffect:
 
 @effect("antiIso", "network", DIRECTED, "choosing isolates", "ego")
 def anti_isolates() -> TieEffect:
-    """The number of actors who name nobody and whom somebody names."""
+    """The number of actors who name nobody and whom somebody names. In a choice, ego counts only the others."""
     return TieEffect(zero(POPULARITY - 1 + alter(OUT)), zero(alter(OUT)) / alter(IN))
 
 
