@@ -25,7 +25,7 @@ def fitted(panel, effects, seed):
 @pytest.mark.parametrize("seed", [0, 1, 2, 3, 165, 263, 265])
 @pytest.mark.parametrize("alike", ["sameX", "simX"])
 def test_no_tie_goes_from_one_category_to_the_other(alike, seed):
-    """With 165 and 263, the search goes on until no simulation has such a tie. With 265, one far beyond still has."""
+    """The last three seeds are rare paths: the search runs on until its equations are singular, or stops early."""
     cut = drifting_panel(24, seed % 40, waves=2, ties=5), np.arange(24) % 2, np.less
     with pytest.raises(tw.EstimationError, match=rf"{alike}\(side\)'.* diverges") as raised:
         fitted(thinned(*cut, (0, 0)), f"{MIXING}{alike}('side')", seed)

@@ -57,7 +57,7 @@ def unidentified(names: pd.Index, equations: Equations) -> EstimationError | Non
 def pinned(moments: Moments, among: Mask) -> Mask:
     """Say which statistics varied, but are in combinations that never did, if all of those met their targets."""
     among, scale = among & (np.diag(moments.cov) > 0), spread(moments.cov)
-    cov, involved = (moments.cov / np.outer(scale, scale))[np.ix_(among, among)], np.zeros_like(among)
+    cov, involved = correlation(moments.cov)[np.ix_(among, among)], np.zeros_like(among)
     values, vectors = np.linalg.eigh(cov)
     constant = vectors[:, np.abs(values) < _NO_VARIANCE]
     if np.sum(((moments.plain_deviation / scale)[among] @ constant) ** 2) < _NO_VARIANCE:

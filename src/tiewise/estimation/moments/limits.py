@@ -11,6 +11,7 @@ import numpy as np
 
 from tiewise.engine.arrays import Mask, Vector
 from tiewise.estimation.moments.covariances import Moments, spread
+from tiewise.estimation.moments.equations import Equations, correlation
 
 _FADED = 4.0
 """A count that fades from 1/4 or more to 1/16 takes so many times the information with it."""
@@ -22,15 +23,18 @@ _PART = 0.02
 """Of the largest part in a combination. Less is noise in its direction."""
 
 
-def suspects(start: Moments, end: Moments, parameter_cov: Vector, units: Vector, among: Mask) -> Iterator[Vector]:
-    """Yield steps of about a standard error from ``end``, in the directions in which effects may be running away."""
+def suspects(start: Moments, pooled: Equations, units: Vector, among: Mask) -> Iterator[Vector]:
+    """Yield steps of about a standard error from the estimate, in the directions in which effects may run away."""
+    end = pooled.moments
     falls, directions = _relative(start, end, among)
     for direction in directions[falls > _FADED]:
         travel = direction[among] @ _information(start, among) @ (end.theta[among] - start.theta[among])
         yield direction * np.sign(travel)
-    errors = np.sqrt(np.abs(np.diag(parameter_cov))) * among
-    if (errors * units)[loosest := (errors * units).argmax()] > _LOOSE:
-        yield from (sign * among * parameter_cov[loosest] / errors[loosest] for sign in (1, -1))
+    looseness = pooled.se * (units * among)[pooled.free]
+    if looseness.max() > _LOOSE:
+        loosest, step = looseness.argmax(), np.zeros(len(among))
+        step[pooled.free] = pooled.parameter_cov[loosest] / pooled.se[loosest]
+        yield from (step * among, -step * among)
 
 
 def certain(end: Moments, far: Moments, among: Mask) -> Vector:
@@ -53,9 +57,9 @@ def _information(moments: Moments, among: Mask) -> Vector:
 
 def _relative(moments: Moments, base: Moments, among: Mask) -> tuple[Vector, Vector]:
     """Return one information as multiples of another, and a row for each direction, along which the other is 1."""
-    scale = spread(_information(base, among))
-    values, vectors = np.linalg.eigh(_information(base, among) / np.outer(scale, scale))
-    whiten = (vectors / np.sqrt(np.maximum(values, np.finfo(float).eps))).T / scale
+    information = _information(base, among)
+    values, vectors = np.linalg.eigh(correlation(information))
+    whiten = (vectors / np.sqrt(np.maximum(values, np.finfo(float).eps))).T / spread(information)
     ratios, turned = np.linalg.eigh(whiten @ _information(moments, among) @ whiten.T)
     directions = np.zeros((len(ratios), len(among)))
     directions[:, among] = turned.T @ whiten

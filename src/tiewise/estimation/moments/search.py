@@ -261,9 +261,8 @@ class RootSearch:
         self._check_limits(pooled)
 
     def _check_limits(self, pooled: Equations) -> None:
-        end, effects, cov = pooled.moments, self.free & ~self.is_rate, np.zeros((len(self.free),) * 2)
-        cov[np.ix_(self.free, self.free)] = pooled.parameter_cov
-        for step, distance in product(limits.suspects(self.start, end, cov, self.units, effects), _BEYOND):
+        end, effects = pooled.moments, self.free & ~self.is_rate
+        for step, distance in product(limits.suspects(self.start, pooled, self.units, effects), _BEYOND):
             with suppress(diagnosis.RunawayError):
                 far = self._simulate(end.theta + distance * step, self.smallest).moments
                 if limits.unpassed(combination := limits.certain(end, far, effects), end, far, MAX_T_RATIO).any():
